@@ -1,0 +1,28 @@
+PYTHON ?= python3
+# Use the machine's uv if it has one, and otherwise install a private copy.
+UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
+BIN := .venv/bin
+
+.PHONY: demo test lint services
+
+demo: .venv/.synced
+	$(BIN)/starcast demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.synced
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+services: .venv/.synced
+	@$(BIN)/python -m tests.servers
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
+	@touch $@
+
+.cache/uv/bin/uv:
+	$(PYTHON) -m venv .cache/uv
+	.cache/uv/bin/pip install --quiet uv==0.14.0

@@ -1,0 +1,111 @@
+"""A Kafka cluster: its clients, its topics, and what its errors mean."""
+
+import logging
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+
+from producers import kafka_settings
+from producers.errors import InputError, KafkaAway
+
+log = logging.getLogger(__name__)
+
+
+class Topic(NamedTuple):
+    id: str
+    partitions: int
+
+
+class Cluster:
+    def __init__(self, address: str, settings: Mapping[str, Any] | None = None) -> None:
+        self.address = address
+        self._settings = kafka_settings.complete(settings or {}, os.environ)
+        self._settings["bootstrap_servers"] = address
+
+    def admin(self) -> KafkaAdminClient:
+        return self._connect(KafkaAdminClient)
+
+    def consumer(self) -> KafkaConsumer:
+        return self._connect(KafkaConsumer)
+
+    def producer(self) -> KafkaProducer:
+        return self._connect(KafkaProducer)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Raise kafka-python's errors as `KafkaAway` if they may pass, or else `InputError`."""
+        try:
+            yield
+        except errors.KafkaError as error:
+            kind = KafkaAway if error.retriable else InputError
+            raise kind(f"Kafka at {self.address}: {error}") from None
+
+    def create_missing(self, admin: KafkaAdminClient, names: Collection[str]) -> None:
+        """Create topics with the broker's default partitions and replicas."""
+        with self.explaining():
+            if not (missing := sorted(set(names) - describe(admin, names).keys())):
+                return
+            for topic in admin.create_topics(missing, raise_errors=False)["topics"]:
+                result = errors.for_code(topic["error_code"])
+                if result is errors.NoError:
+                    log.info("created topic %s", topic["name"])
+                elif result is not errors.TopicAlreadyExistsError:
+                    raise InputError(
+                        f"topic {topic['name']} is missing or hidden from this user, and Kafka "
+                        f"would not create it ({result.__name__}); create it, or grant access"
+                    )
+            admin.wait_for_topics(missing)
+
+    def _connect(self, kind: Any) -> Any:
+        known = {key: value for key, value in self._settings.items() if key in kind.DEFAULT_CONFIG}
+        with self.explaining(), _last_failure() as failure:
+            try:
+                return kind(**known)
+            except errors.KafkaTimeoutError:
+                raise KafkaAway(
+                    f"cannot connect to Kafka at {self.address} ({failure.text}); "
+                    f"check the address and any {kafka_settings.PREFIX}* settings"
+                ) from None
+            except (ValueError, OSError, RuntimeError) as error:
+                raise InputError(f"the Kafka address or settings are wrong: {error}") from None
+
+
+def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic]:
+    """Those of the topics that exist."""
+    return {
+        topic["name"]: Topic(str(topic["topic_id"]), len(topic["partitions"]))
+        for topic in admin.describe_topics(list(names))
+        if not topic["error_code"]
+    }
+
+
+def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:
+    try:
+        producer.close(timeout_s)
+    except errors.KafkaTimeoutError:
+        # kafka-python gives up on closing when its flush times out, and leaves its thread running.
+        producer._sender.force_close()
+        producer._closed = True
+
+
+class _LastFailure(logging.Handler):
+    text = "no answer"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args or ():
+            if isinstance(argument, Exception):
+                self.text = str(argument)
+
+
+@contextmanager
+def _last_failure() -> Iterator[_LastFailure]:
+    """kafka-python raises a bare timeout, and only logs the cause, such as a wrong password."""
+    source, handler = logging.getLogger("kafka.net.manager"), _LastFailure()
+    source.addHandler(handler)
+    try:
+        yield handler
+    finally:
+        source.removeHandler(handler)

@@ -1,0 +1,96 @@
+"""The two events, a review and its star, and their JSON form."""
+
+import codecs
+import math
+import sys
+from typing import Annotated, Generic, TypeVar
+
+import msgspec
+
+from producers.errors import BadMessage, OffScale
+from producers.scale import Scale
+
+# Far above any real review, and low enough that its dead letter fits Kafka's default of 1 MiB.
+MAX_MESSAGE_BYTES = 512 * 1024
+MAX_ID_CHARACTERS = 1024
+
+# Ids are opaque text. JSON may give an integer, which `id_text` reads as its digits.
+Id = Annotated[str, msgspec.Meta(max_length=MAX_ID_CHARACTERS)] | int
+Timestamp = str | float
+
+
+class Review(msgspec.Struct, omit_defaults=True, gc=False):
+    """What a reviewer wrote, with the star if that was posted at the same time."""
+
+    review_id: Id
+    reviewer_id: Id | None = None
+    product_id: Id | None = None
+    title: str | None = None
+    text: str | None = None
+    timestamp: Timestamp | None = None
+    rating: float | None = None
+
+
+class Star(msgspec.Struct, omit_defaults=True, gc=False):
+    """The true rating of a review."""
+
+    review_id: Id
+    rating: float
+    timestamp: Timestamp | None = None
+
+
+Event = Review | Star
+E = TypeVar("E", Review, Star)
+
+
+def id_text(value: Id | None) -> str:
+    """An id as text, which is empty if there is none."""
+    return "" if value is None else str(value)
+
+
+def encode(event: Event) -> bytes:
+    if isinstance(event.rating, float) and not math.isfinite(event.rating):
+        # JSON has no NaN. As null it would pass for a review with no star.
+        raise BadMessage(f"rating {event.rating} is not a finite number")
+    try:
+        return msgspec.json.encode(event)
+    except (TypeError, UnicodeError) as error:
+        raise BadMessage(f"cannot be written as JSON: {error}") from None
+
+
+class Decoder(Generic[E]):
+    """Turns a message into an event of one kind, or raises `BadMessage` with the reason.
+
+    Without a scale, any finite star passes.
+
+    >>> Decoder(Star, Scale()).decode(b'{"review_id": "r1", "rating": 4}')
+    Star(review_id='r1', rating=4.0, timestamp=None)
+    """
+
+    def __init__(self, kind: type[E], scale: Scale | None = None) -> None:
+        # Not strict, so that a star written as "4" is 4.
+        self._json: msgspec.json.Decoder[E] = msgspec.json.Decoder(kind, strict=False)
+        self._low = scale.low if scale else -sys.float_info.max
+        self._high = scale.high if scale else sys.float_info.max
+        self._off_scale = f"is off the scale {scale}" if scale else "is not a finite number"
+
+    def decode(self, message: bytes) -> E:
+        if len(message) > MAX_MESSAGE_BYTES:
+            raise BadMessage(f"larger than the size limit of {MAX_MESSAGE_BYTES} bytes")
+        try:
+            event = self._json.decode(message.removeprefix(codecs.BOM_UTF8))
+        except msgspec.ValidationError as error:
+            raise BadMessage(str(error)) from None
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise BadMessage(f"not valid JSON in UTF-8 ({error})") from None
+        except RecursionError:
+            raise BadMessage("the JSON is nested too deeply") from None
+        if event.review_id == "":
+            raise BadMessage("`review_id` is empty")
+        if event.rating is not None and not self._low <= event.rating <= self._high:
+            raise OffScale(f"rating {event.rating:g} {self._off_scale}")
+        return event
+
+    def check(self, event: E) -> E:
+        """Hold an event made in Python to the rules of one that came as a message."""
+        return self.decode(encode(event))
