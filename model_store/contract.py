@@ -1,0 +1,89 @@
+"""What every store does."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+FINGERPRINT_BYTES = 12
+OUTCOMES_KEPT = 1000
+
+TermTable = NDArray[np.float32]
+RowKind = Literal["reviewers", "products"]
+
+
+def fingerprint(review_id: str) -> bytes:
+    """The key of a review. Among 10¹⁰ ids, the chance that any two collide is under 10⁻⁹."""
+    return xxhash.xxh3_128_digest(review_id.encode())[:FINGERPRINT_BYTES]
+
+
+class Header(NamedTuple):
+    """The small values that every commit replaces."""
+
+    settings: bytes
+    shared_row: bytes
+    tally: bytes
+    offsets: bytes
+
+
+class Waiting(NamedTuple):
+    """A review without its star, or a star without its review."""
+
+    since_s: float
+    value: bytes
+
+
+@dataclass
+class Commit:
+    """All that one batch changed. It is applied whole or not at all."""
+
+    header: Header
+    # Lists the rows of the loaded table that were changed in place; repeats are fine. Only a store
+    # with its own copy of the table pays for the list.
+    changed_terms: Callable[[], NDArray[np.uint32]] = lambda: np.empty(0, np.uint32)
+    rows: Mapping[RowKind, Mapping[str, bytes]] = field(default_factory=dict)
+    started_waiting: Mapping[bytes, Waiting] = field(default_factory=dict)  # oldest first
+    stopped_waiting: Collection[bytes] = ()
+    learned: Collection[bytes] = ()
+    outcomes: Sequence[bytes] = ()
+    messages: bytes = b""
+
+
+class Store(Protocol):
+    """One model. Reviews are named by their `fingerprint`."""
+
+    def header(self) -> Header | None:
+        """The latest header, or None if there is no model."""
+
+    def create(self, header: Header, terms: TermTable) -> None:
+        """Start a model where there is none."""
+
+    def load(self) -> tuple[Header, TermTable]:
+        """The state that the next commit builds on. The caller changes the table in place."""
+
+    def rows(self, kind: RowKind, ids: Sequence[str]) -> list[bytes | None]:
+        """The row of each id, or None for one never seen."""
+
+    def waiting(self, reviews: Sequence[bytes]) -> dict[bytes, Waiting]:
+        """Those of the reviews that have a half waiting."""
+
+    def overdue(self, before_s: float, limit: int) -> list[bytes]:
+        """The reviews that have been waiting since before a time, oldest first."""
+
+    def learned(self, reviews: Sequence[bytes]) -> set[bytes]:
+        """Those of the reviews that have been learned."""
+
+    def outcomes(self) -> list[bytes]:
+        """The latest `OUTCOMES_KEPT` outcomes, oldest first."""
+
+    def commit(self, commit: Commit) -> str:
+        """Apply a commit and return the new version, or raise `Doubt`."""
+
+    def outbox(self) -> dict[str, bytes]:
+        """The messages not yet confirmed, by the version that committed them, oldest first."""
+
+    def clear_outbox(self, versions: Collection[str]) -> None:
+        """Forget messages that have been delivered."""

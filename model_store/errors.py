@@ -1,0 +1,9 @@
+"""What can go wrong with a store."""
+
+
+class StoreError(Exception):
+    """The store cannot be used as it is. The text says why."""
+
+
+class Doubt(StoreError):
+    """A commit was refused or may not have applied. Drop all that is uncommitted and load again."""
