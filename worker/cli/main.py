@@ -1,0 +1,35 @@
+"""The `starcast` command."""
+
+import logging
+from typing import Any
+
+import click
+
+from worker.cli import offline, online
+
+
+class _Starcast(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from model_store.errors import StoreError
+
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            from producers.errors import InputError
+
+            if isinstance(error, InputError | StoreError):
+                raise click.ClickException(str(error)) from None
+            raise
+
+
+@click.group(cls=_Starcast, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="starcast")
+def main() -> None:
+    """Predict each review's rating, and learn from its star when that arrives."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    # kafka-python logs every retry. What matters of that comes back as an error of ours.
+    logging.getLogger("kafka").propagate = False
+
+
+for command in (offline.demo, offline.replay, online.run, online.publish, online.status):
+    main.add_command(command)

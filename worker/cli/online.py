@@ -1,0 +1,152 @@
+"""The commands that talk to Kafka or Redis."""
+
+import math
+import signal
+import threading
+from contextlib import closing
+from itertools import chain
+
+import click
+
+from worker.cli import options
+
+
+@click.command()
+@options.kafka
+@options.redis
+@options.name
+@options.scale
+@options.learner
+@options.dimensions
+@options.horizon
+@options.option("--drain", is_flag=True, help="Exit once caught up, and print the status.")
+@options.topic("reviews")
+@options.topic("ratings")
+@options.topic("predictions")
+@options.topic("dead-letters")
+@options.as_json
+def run(
+    kafka: str,
+    redis: str,
+    name: str,
+    scale: str | None,
+    learner: str | None,
+    dimensions: int | None,
+    horizon_s: float,
+    drain: bool,
+    as_json: bool,
+    **topic_options: str | None,
+) -> None:
+    """Run the live worker."""
+    stop = _stop_on_signals()
+
+    from model_store.connection import Connection
+    from model_store.redis_store import RedisStore
+    from producers.cluster import Cluster
+    from producers.topics import Topics
+    from worker.cli.output import show_status
+    from worker.live.run import Worker
+    from worker.settings import Choices
+
+    choices = Choices.parse(scale, learner, dimensions)
+    overrides = {key.removesuffix("_topic"): topic for key, topic in topic_options.items()}
+    topics = Topics.of(name, **overrides)
+    with closing(Connection(redis)) as connection:
+        store = RedisStore(connection, name)
+        Worker(Cluster(kafka), topics, store, choices, horizon_s, drain, stop).run()
+        if drain and not stop.is_set():
+            show_status(store, as_json)
+
+
+@click.command()
+@click.argument("dumps", metavar="[DUMP]...", nargs=-1)
+@options.kafka
+@options.name
+@options.option(
+    "--rate",
+    type=click.FloatRange(0, min_open=True),
+    metavar="N",
+    help="Reviews a second. Without it, as fast as Kafka takes them.",
+)
+@options.option(
+    "--delay",
+    "delay_s",
+    type=options.Duration(),
+    default="0s",
+    help="Real time from each review to its star.",
+)
+@options.option("--scale", metavar="LOW:HIGH[:STEP]", help="Skip reviews with a star off it.")
+@options.option(
+    "--synthetic",
+    type=click.IntRange(1),
+    metavar="COUNT",
+    help="Send the demo's synthetic reviews in place of a DUMP.",
+)
+@options.seed
+@options.topic("reviews")
+@options.topic("ratings")
+@options.as_json
+def publish(
+    dumps: tuple[str, ...],
+    kafka: str,
+    name: str,
+    rate: float | None,
+    delay_s: float,
+    scale: str | None,
+    synthetic: int | None,
+    seed: int,
+    reviews_topic: str | None,
+    ratings_topic: str | None,
+    as_json: bool,
+) -> None:
+    """Send history to Kafka, as reviews and later stars.
+
+    A DUMP is what replay reads. Publishing it twice teaches the model nothing twice.
+    """
+    from producers.dump import Dump
+    from producers.publisher import Publisher
+    from producers.scale import Scale
+    from producers.synthetic import synthetic_reviews
+    from producers.timeline import paced
+    from worker.cli.output import show
+
+    if bool(dumps) == bool(synthetic):
+        raise click.UsageError("give either a DUMP or --synthetic COUNT")
+    dump = Dump(dumps, Scale.parse(scale) if scale else None)
+    reviews = (
+        synthetic_reviews(synthetic, seed) if synthetic else chain.from_iterable(dump.chunks())
+    )
+    topics = {"reviews_topic": reviews_topic, "ratings_topic": ratings_topic}
+    with Publisher(kafka, name=name, **topics) as publisher:
+        publisher.send(paced(reviews, rate or math.inf, delay_s))
+    sent = synthetic or dump.accepted
+    line = f"{sent:,} reviews; {dump.rejected:,} lines rejected"
+    show({"published": line}, {"reviews": sent, "rejected": dump.rejected}, as_json)
+
+
+@click.command()
+@options.redis
+@options.name
+@options.as_json
+def status(redis: str, name: str, as_json: bool) -> None:
+    """Show a live model's counts, error and lag."""
+    from model_store.connection import Connection
+    from model_store.redis_store import RedisStore
+    from worker.cli.output import show_status
+
+    with closing(Connection(redis)) as connection:
+        show_status(RedisStore(connection, name), as_json)
+
+
+def _stop_on_signals() -> threading.Event:
+    """The first SIGTERM or Ctrl-C asks for a clean stop. A second kills, which is safe."""
+    stop = threading.Event()
+
+    def ask(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # From another thread, as this one may have been interrupted holding the event's lock.
+        threading.Thread(target=stop.set).start()
+
+    signal.signal(signal.SIGTERM, ask)
+    signal.signal(signal.SIGINT, ask)
+    return stop

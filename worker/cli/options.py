@@ -1,0 +1,62 @@
+"""The options that commands share. Each has a `STARCAST_*` variable."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+class Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        if not (parts := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)?", str(value))):
+            self.fail(f"{value!r} is not a duration such as 500ms, 10s, 5m, 2h or 30d", param, ctx)
+        return float(parts[1]) * _SECONDS[parts[2] or "s"]
+
+
+def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
+    variable = "STARCAST_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(
+        flag, *names, envvar=variable, show_envvar=True, show_default=True, **details
+    )
+
+
+def topic(role: str) -> Callable[[F], F]:
+    return option(f"--{role}-topic", metavar="TOPIC", help=f"In place of NAME.{role}.")
+
+
+kafka = option(
+    "--kafka",
+    default="localhost:9092",
+    metavar="HOST:PORT",
+    help="Brokers, separated by commas. Client settings go in STARCAST_KAFKA_<SETTING> variables.",
+)
+redis = option(
+    "--redis",
+    default="redis://localhost:6379",
+    metavar="URL",
+    help="redis:// or rediss://. Use the variable if it has a password.",
+)
+name = option("--name", default="starcast", metavar="NAME", help="Names the model and its topics.")
+scale = option("--scale", metavar="LOW:HIGH[:STEP]", help="The stars. A new model has 1:5.")
+learner = option(
+    "--learner", type=click.Choice(["adaptive", "paper"]), help="A new model has adaptive."
+)
+dimensions = option("--dimensions", type=int, metavar="D", help="Factors a row. A new model has 3.")
+horizon = option(
+    "--horizon",
+    "horizon_s",
+    type=Duration(),
+    default="30d",
+    help="How long a review or star waits for the other.",
+)
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = option("--seed", default=0, help="Chooses the synthetic stream.")

@@ -1,0 +1,1 @@
+"""The live worker: records in from Kafka, a commit to Redis, messages out to Kafka."""

@@ -1,0 +1,98 @@
+"""What a worker does while it holds the lease. `Shift._commit_batch` is a review's whole path."""
+
+import logging
+import time
+from collections.abc import Sequence
+from threading import Event
+
+from model_store.errors import Doubt
+from model_store.lease import Lease
+from producers.topics import Topics
+from worker.engine import Engine
+from worker.live import messages
+from worker.live.intake import Intake
+from worker.live.merge import Record
+from worker.live.offsets import Offsets
+from worker.live.outbox import Outbox, pack
+from worker.summary import Summary
+
+log = logging.getLogger(__name__)
+
+REPORT_EVERY_S = 10.0
+EXPIRE_EVERY_S = 1.0
+FAREWELL_S = 5.0  # how long a stopping worker waits for Kafka to confirm its last messages
+_PAUSE_S = 0.005
+
+
+class Shift:
+    def __init__(
+        self, engine: Engine, intake: Intake, outbox: Outbox, topics: Topics, horizon_s: float
+    ) -> None:
+        self._engine, self._intake, self._outbox = engine, intake, outbox
+        self._topics, self._horizon_s = topics, horizon_s
+        self._expired_s = 0.0
+        self._reported_s, self._reported_tally = time.monotonic(), b""
+
+    def work(self, lease: Lease, stop: Event, drain: bool) -> None:
+        """Return once stopped or, with `drain`, caught up. On any doubt, raise."""
+        self._outbox.send_leftovers()
+        while not stop.is_set():
+            if not lease.held:
+                raise Doubt("this worker has lost the lease")
+            self._outbox.settle()
+            if self._outbox.full:
+                time.sleep(_PAUSE_S)
+                continue
+            records, offsets = self._intake.next_batch(), self._intake.offsets().encode()
+            if records or offsets != self._engine.header.offsets:
+                self._commit_batch(records, offsets)
+            if self._intake.caught_up:
+                # Only now: a star in the backlog must not find its review dropped.
+                more_to_expire = self._expire()
+                if drain and not more_to_expire and self._outbox.empty:
+                    break
+            if time.monotonic() - self._reported_s > REPORT_EVERY_S:
+                self._report()
+        self._see_messages_off()
+        self._report()
+
+    def _commit_batch(self, records: Sequence[Record], offsets: bytes) -> None:
+        engine = self._engine
+        events, dead_letters = messages.read(records, self._topics.reviews, engine.settings.scale)
+        engine.tally.rejected += len(dead_letters)
+        result = engine.process(engine.prepare(events, [time.time()] * len(events)))
+
+        commit = result.commit
+        commit.messages = pack(messages.announce(result.predictions()) + dead_letters)
+        commit.header = commit.header._replace(offsets=offsets)
+        version = engine.commit(commit)
+        self._outbox.send(version, commit.messages)
+
+    def _expire(self) -> bool:
+        if time.monotonic() - self._expired_s < EXPIRE_EVERY_S:
+            return False
+        if self._engine.expire(time.time() - self._horizon_s):
+            return True
+        self._expired_s = time.monotonic()
+        return False
+
+    def _see_messages_off(self) -> None:
+        deadline_s = time.monotonic() + FAREWELL_S
+        while not self._outbox.empty:
+            if time.monotonic() > deadline_s:
+                log.warning("Kafka has not confirmed every message; the next worker will resend")
+                return
+            time.sleep(_PAUSE_S)
+            self._outbox.settle()
+
+    def _report(self) -> None:
+        header, self._reported_s = self._engine.header, time.monotonic()
+        if header.tally == self._reported_tally:
+            return
+        self._reported_tally = header.tally
+        summary = Summary.of(header, self._engine.store)
+        log.info(
+            f"{summary.reviews:,} predicted, {summary.rated:,} rated, {summary.pending:,} pending, "
+            f"{summary.rejected:,} rejected, lag {Offsets.decode(header.offsets).lag:,}; "
+            f"rolling error: {summary.rolling_error()}"
+        )

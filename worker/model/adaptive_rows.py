@@ -1,0 +1,82 @@
+"""The columns of the adaptive learner's rows and their starting values: the stored format.
+
+A term's row is its D factors p, of which the first is w⁰, and then their variance σ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from worker.model.compiled import part
+from worker.model.head import Habits, Head, head_of, head_size, start_head
+from worker.model.learner import HISTORY, Weights
+from worker.model.terms import TERM_ROWS
+
+
+class Offsets(NamedTuple):
+    """What a reviewer (a), a product (c) or the whole site (b) adds to every score."""
+
+    variance: Weights  # one for all of the values
+    values: Weights
+
+
+class Party(NamedTuple):
+    """A reviewer or a product. A reviewer's row goes on with its habits."""
+
+    history: Weights
+    offsets: Offsets
+    factors: Weights  # u or v
+    factor_variances: Weights
+
+
+class Shared(NamedTuple):
+    offsets: Offsets
+    head: Head
+
+
+@part
+def party_of(row: Weights, d: int) -> Party:
+    offsets = Offsets(row[1:2], row[2 : 2 + d])
+    return Party(row[HISTORY:1], offsets, row[2 + d : 2 + 2 * d], row[2 + 2 * d : 2 + 3 * d])
+
+
+@part
+def habits_of(reviewer_row: Weights, d: int) -> Habits:
+    return Habits(reviewer_row[2 + 3 * d : 3 + 3 * d], reviewer_row[3 + 3 * d :])
+
+
+@part
+def shared_of(row: Weights, d: int) -> Shared:
+    return Shared(Offsets(row[:1], row[1 : 1 + d]), head_of(row[1 + d :]))
+
+
+def new_terms(d: int) -> Weights:
+    table = np.zeros((TERM_ROWS, d + 1), np.float32)
+    table[:, d] = 1
+    return table
+
+
+def new_reviewer(d: int, head_rows: int) -> Weights:
+    row = np.zeros(3 + 3 * d + head_rows, np.float32)
+    reviewer = party_of(row, d)
+    reviewer.offsets.variance[:] = 0.07
+    reviewer.factor_variances[:] = 0.02
+    habits_of(row, d).sum[:] = 1
+    return row
+
+
+def new_product(d: int) -> Weights:
+    row = np.zeros(2 + 3 * d, np.float32)
+    product = party_of(row, d)
+    product.offsets.variance[:] = 0.04
+    product.factors[:] = 1  # At 0, u and v would give each other no gradient.
+    product.factor_variances[:] = 0.1
+    return row
+
+
+def new_shared(d: int, head_rows: int, stars: int) -> Weights:
+    row = np.zeros(1 + d + head_size(d, head_rows), np.float32)
+    shared = shared_of(row, d)
+    shared.offsets.variance[:] = 1
+    start_head(shared.head, stars)
+    return row

@@ -1,0 +1,34 @@
+"""How the model's functions are compiled with numba."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import xxhash
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Without numba's runtime a function cannot allocate, and its array views cost nothing: with it,
+# each view of a row is an atomic reference count.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    # numba's cache watches only the kernel's own file, and would keep running the old code of a
+    # changed `part` from another. The cache's file is named after the function.
+    function.__qualname__ += f"_{xxhash.xxh32_hexdigest(_SOURCES)}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable: compile at every start.
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
+def part(function: F) -> F:
+    """Let kernels call a function. Called from Python, it is still plain Python."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

@@ -1,0 +1,93 @@
+"""What both learners take and give.
+
+Inside the model a star is its *place* on the scale: 0 for the lowest star, 1 for the next, and a
+fraction for one between two.
+"""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worker.model.compiled import part
+from worker.model.terms import TermRows, Terms
+
+Weights = NDArray[np.float32]
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.int64]
+
+# The first row among a batch's reviewers and products stands in for a missing id. It never learns.
+NOBODY = 0
+
+# The first column of a reviewer's or product's row counts the stars that it has learned.
+HISTORY = 0
+
+# The columns of a prediction, in places. The probability of each star follows them.
+MEAN, MEDIAN, TEXT_MEAN, REVIEWER_HISTORY, PROBABILITIES = range(5)
+
+
+class Rows(NamedTuple):
+    """The rows that a batch may touch, each as a line of a float32 matrix."""
+
+    terms: Weights
+    reviewers: Weights
+    products: Weights
+    shared: Weights  # the one global row
+
+
+class Reviews(NamedTuple):
+    """A batch's reviews as columns."""
+
+    terms: Terms
+    reviewer: Indexes  # into Rows.reviewers
+    product: Indexes  # into Rows.products
+
+
+class Steps(NamedTuple):
+    """What to do, in order. A step that does both predicts first."""
+
+    review: Indexes
+    predicts: NDArray[np.bool_]
+    star: Floats  # the place to learn, or NaN
+
+
+class Learner(Protocol):
+    word_pairs: bool
+    new_reviewer: Weights
+    new_product: Weights
+    new_shared: Weights
+
+    def new_terms(self) -> Weights:
+        """The term table of a model that has learned nothing."""
+
+    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
+        """Take the steps, changing `rows` and writing review r's prediction to `predictions[r]`."""
+
+
+class Bag(NamedTuple):
+    """One review's terms, each of which has the value x."""
+
+    terms: TermRows
+    x: float
+
+
+@part
+def bag_of(reviews: Reviews, review: int) -> Bag:
+    terms = reviews.terms.rows[reviews.terms.starts[review] : reviews.terms.starts[review + 1]]
+    return Bag(terms, math.sqrt(1.2 / (len(terms) + 20)))
+
+
+@part
+def sum_terms(table: Weights, bag: Bag, z: Floats) -> None:
+    """z = x · Σₖ rowₖ"""
+    for f in range(len(z)):
+        total = 0.0
+        for k in bag.terms:
+            total += table[k, f]
+        z[f] = bag.x * total
+
+
+@part
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,137 @@
+"""From a review's title and text to its distinct terms. The hash is part of the stored format."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worker.model.compiled import kernel, part
+from worker.model.text import ALONE, GAP, LETTER, MARK, SILENT, character_kinds, clean
+
+TERM_BITS = 21
+TERM_ROWS = 1 << TERM_BITS
+
+Bytes = NDArray[np.uint8]
+Hashes = NDArray[np.uint64]
+TermRows = NDArray[np.uint32]
+
+_FNV_START = np.uint64(0xCBF29CE484222325)
+_FNV_PRIME = np.uint64(0x100000001B3)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
+_IN_TITLE = np.uint64(0x165667B19E3779F9)
+
+
+class Terms(NamedTuple):
+    """The terms of many reviews: those of review r are `rows[starts[r] : starts[r + 1]]`."""
+
+    rows: TermRows
+    starts: NDArray[np.int64]
+
+    def rows_of(self, reviews: NDArray[np.int64]) -> TermRows:
+        chosen = np.zeros(len(self.starts) - 1, bool)
+        chosen[reviews] = True
+        rows: TermRows = self.rows[np.repeat(chosen, np.diff(self.starts))]
+        return rows
+
+    def followed_by(self, other: "Terms") -> "Terms":
+        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
+        return Terms(np.concatenate([self.rows, other.rows]), starts)
+
+
+def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = True) -> Terms:
+    """Each review's words, its title's words again, marked as such, and its adjacent `pairs`.
+
+    >>> len(find_terms(["Great"], ["great strings!"]).rows)  # 3 words, 3 pairs, 1 title word
+    7
+    """
+    pieces = [b""] * (2 * len(texts))
+    pieces[0::2] = [clean(title).encode() for title in titles]
+    pieces[1::2] = [clean(text).encode() for text in texts]
+    ends = np.cumsum([0, *map(len, pieces)], dtype=np.int64)
+    # A word takes at least one byte, and gives at most three terms.
+    terms = Terms(np.empty(3 * ends[-1] + 1, np.uint32), np.zeros(len(texts) + 1, np.int64))
+    words = np.empty(ends[-1] + 1, np.uint64)
+    seen = np.zeros(TERM_ROWS // 64, np.uint64)
+    utf8 = np.frombuffer(b"".join(pieces), np.uint8)
+    _find_terms(utf8, ends, character_kinds(), pairs, words, seen, terms)
+    return Terms(terms.rows[: terms.starts[-1]], terms.starts)
+
+
+@kernel
+def _find_terms(
+    utf8: Bytes,
+    ends: NDArray[np.int64],
+    kinds: Bytes,
+    pairs: bool,
+    words: Hashes,
+    seen: Hashes,
+    terms: Terms,
+) -> None:
+    for review in range(len(terms.starts) - 1):
+        title = utf8[ends[2 * review] : ends[2 * review + 1]]
+        text = utf8[ends[2 * review + 1] : ends[2 * review + 2]]
+        in_title = _hash_words(title, kinds, words)
+        in_all = in_title + _hash_words(text, kinds, words[in_title:])
+
+        rows, count = terms.rows[terms.starts[review] :], 0
+        for word in words[:in_all]:
+            count = _add_once(word, rows, count, seen)
+        for word in words[:in_title]:
+            count = _add_once(word ^ _IN_TITLE, rows, count, seen)
+        for first in range(in_all - 1 if pairs else 0):
+            count = _add_once(words[first] * _PAIR + words[first + 1], rows, count, seen)
+
+        for row in rows[:count]:
+            seen[row >> np.uint32(6)] = 0
+        terms.starts[review + 1] = terms.starts[review] + count
+
+
+@part
+def _hash_words(utf8: Bytes, kinds: Bytes, words: Hashes) -> int:
+    """Write the FNV-1a hash of each word's code points to `words`, and return how many."""
+    count, at, word, before = 0, 0, _FNV_START, GAP
+    while at < len(utf8):
+        character, at = _read_character(utf8, at)
+        kind = kinds[character]
+        if kind >= MARK:
+            if kind == SILENT or before == GAP:
+                continue
+            kind, ends_word = before, False
+        else:
+            ends_word = (before == ALONE) | ((before == LETTER) & (kind != LETTER))
+        # No branch on the word's end, which a processor cannot predict: a word that goes on is
+        # written too, and overwritten.
+        words[np.uint64(count)] = word
+        count += ends_word
+        word = (
+            (word if (before != GAP) & (not ends_word) else _FNV_START) ^ character
+        ) * _FNV_PRIME
+        before = kind
+    words[count] = word
+    return count + (before != GAP)
+
+
+@part
+def _read_character(utf8: Bytes, at: int) -> tuple[np.uint64, int]:
+    """The code point that starts at a byte, with A-Z lowered, and where the next one starts."""
+    lead = int(utf8[np.uint64(at)])
+    if lead < 0x80:
+        return np.uint64(lead + 32 * (0x41 <= lead <= 0x5A)), at + 1
+    length = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    character = lead & (0x7F >> length)
+    for byte in utf8[at + 1 : at + length]:
+        character = character << 6 | int(byte) & 0x3F
+    return np.uint64(character), at + length
+
+
+@part
+def _add_once(term: np.uint64, rows: TermRows, count: int, seen: Hashes) -> int:
+    """Append the term's row to `rows[:count]` unless its bit in `seen` is set; the new count."""
+    row = ((term ^ term >> np.uint64(32)) * _GOLDEN) >> np.uint64(64 - TERM_BITS)
+    cell, bit = row >> np.uint64(6), np.uint64(1) << (row & np.uint64(63))
+    is_new = bool(seen[cell] & bit == 0)
+    seen[cell] |= bit
+    rows[np.uint64(count)] = row
+    return count + is_new

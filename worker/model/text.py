@@ -1,0 +1,76 @@
+"""What counts as a word, in any language. These rules are part of the stored format."""
+
+import functools
+import html
+import re
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The kinds of character.
+GAP = 0  # ends a word
+LETTER = 1  # starts or continues a word
+ALONE = 2  # is a word by itself
+MARK = 3  # belongs to the character before it, as accents and Thai vowel signs do
+SILENT = 4  # is skipped, as soft hyphens and emoji skin tones are
+
+_KIND_OF_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK, "So": ALONE, "Cf": SILENT}
+
+# Scripts written without spaces. Each character is a word, so word pairs are character pairs.
+_UNSPACED = [
+    (0x0E00, 0x0EFF),  # Thai, Lao
+    (0x0F00, 0x109F),  # Tibetan, Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x9FFF),  # kana, Han
+    (0xAC00, 0xD7AF),  # Hangul, which has spaces but joins endings to its words
+    (0xF900, 0xFAFF),  # more Han
+]
+_EXCEPTIONS = [
+    (0x0307, 0x0307, SILENT),  # the dot that case folding leaves on Turkish İ
+    (0x0640, 0x0640, SILENT),  # the Arabic stretching stroke
+    (0x200B, 0x200B, GAP),  # zero-width space
+    (0xFE00, 0xFE0F, SILENT),  # variation selectors
+    (0xFFFC, 0xFFFD, GAP),  # replacement characters
+    (0x1F000, 0x1FAFF, ALONE),  # emoji, including those newer than this Python
+    (0x1F3FB, 0x1F3FF, SILENT),  # skin tones
+    (0x20000, 0x3FFFF, ALONE),  # rare Han
+    (0xE0000, 0xE01EF, SILENT),  # tags, more variation selectors
+    *((ord(character), ord(character), ALONE) for character in "!?/*"),
+]
+
+# A tag has only a name or has an attribute with a value, so "price<value, size>mine" is no tag.
+_TAG = re.compile(r"</?[A-Za-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*+/?>")
+# `html.unescape` alone would also read the "&not" of "pens&notes".
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
+
+
+def clean(text: str) -> str:
+    """Drop HTML and fold case. ASCII capitals are left to the kernel, where they cost nothing.
+
+    >>> clean("Straße<br />caf&eacute; ＯＫ")
+    'strasse café ok'
+    """
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
+    if "<" in text:
+        text = _TAG.sub(" ", text)
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+@functools.cache
+def character_kinds() -> NDArray[np.uint8]:
+    """The kind of each code point."""
+    categories = list(map(unicodedata.category, map(chr, range(0x1F000))))
+    kind_of = {
+        name: _KIND_OF_CATEGORY.get(name, _KIND_OF_CATEGORY.get(name[0], GAP))
+        for name in set(categories)
+    }
+    kinds = np.full(0x110000, GAP, np.uint8)
+    kinds[: len(categories)] = bytearray(map(kind_of.__getitem__, categories))
+    for first, last in _UNSPACED:
+        script = kinds[first : last + 1]
+        script[script == LETTER] = ALONE
+    for first, last, kind in _EXCEPTIONS:
+        kinds[first : last + 1] = kind
+    return kinds

@@ -1,0 +1,41 @@
+"""A batch's reviewer or product rows, between their stored form and the model's matrix."""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model_store.contract import RowKind, Store
+from producers.events import Id
+from worker.model.learner import NOBODY, Indexes, Weights
+
+
+class RowSet:
+    """Review r's row is `matrix[index[r]]`. An id that the store lacks gets a `new` row."""
+
+    def __init__(self, store: Store, kind: RowKind, ids: Iterable[Id | None], new: Weights) -> None:
+        texts = ["" if value is None else str(value) for value in ids]
+        self._ids = list(dict.fromkeys(["", *texts]))  # "" comes first, as NOBODY
+        number = dict(zip(self._ids, count()))
+        self.index: Indexes = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
+
+        blank = new.tobytes()
+        rows = [blank, *(row or blank for row in store.rows(kind, self._ids[1:]))]
+        self.matrix: Weights = np.frombuffer(bytearray().join(rows), new.dtype).reshape(
+            -1, len(new)
+        )
+
+    def rows_of(self, reviews: Indexes) -> dict[str, bytes]:
+        chosen = np.zeros(len(self._ids), bool)
+        chosen[self.index[reviews]] = True
+        chosen[NOBODY] = False
+        ids = map(self._ids.__getitem__, np.flatnonzero(chosen).tolist())
+        return dict(zip(ids, as_bytes(self.matrix[chosen]), strict=True))
+
+
+def as_bytes(array: NDArray[Any]) -> list[bytes]:
+    """Each line of a contiguous array."""
+    rows: list[bytes] = array.view(f"V{array[0].nbytes}").ravel().tolist() if len(array) else []
+    return rows

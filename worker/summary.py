@@ -1,0 +1,68 @@
+"""How a model is doing, from what its store holds."""
+
+from __future__ import annotations
+
+import math
+
+import msgspec
+import numpy as np
+
+from model_store.contract import Header, Store
+from worker.rolling import RollingError
+from worker.settings import Settings
+from worker.tally import OUTCOME, Tally
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """An error is None until there is a star. docs/commands.md defines each field."""
+
+    scale: str
+    learner: str
+    dimensions: int
+    reviews: int
+    rated: int
+    pending: int
+    waiting_reviews: int
+    waiting_stars: int
+    rejected: int
+    edits: int
+    repeats: int
+    expired: int
+    rmse: float | None
+    mae: float | None
+    star_mae: float | None
+    rolling_stars: int
+    rolling_rmse: float | None
+    rolling_mae: float | None
+
+    @classmethod
+    def of(cls, header: Header, store: Store) -> Summary:
+        settings, tally = Settings.decode(header.settings), Tally.decode(header.tally)
+        rolling = RollingError()
+        rolling.update(np.frombuffer(b"".join(store.outcomes()), OUTCOME))
+        rated = tally.rated
+        return cls(
+            scale=str(settings.scale),
+            learner=settings.learner,
+            dimensions=settings.dimensions,
+            reviews=tally.reviews,
+            rated=rated,
+            pending=tally.waiting_reviews + tally.waiting_stars,
+            waiting_reviews=tally.waiting_reviews,
+            waiting_stars=tally.waiting_stars,
+            rejected=tally.rejected,
+            edits=tally.edits,
+            repeats=tally.repeats,
+            expired=tally.expired,
+            rmse=math.sqrt(tally.squared_error / rated) if rated else None,
+            mae=tally.absolute_error / rated if rated else None,
+            star_mae=tally.absolute_star_error / rated if rated else None,
+            rolling_stars=rolling.stars,
+            rolling_rmse=rolling.rmse,
+            rolling_mae=rolling.mae,
+        )
+
+    def rolling_error(self) -> str:
+        if not self.rolling_stars:
+            return "no stars yet"
+        return f"RMSE {self.rolling_rmse:.3f}, MAE {self.rolling_mae:.3f}"
