@@ -3,10 +3,11 @@
 import logging
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka.net.compat import KafkaNetClient
 
 from producers import kafka_settings
 from producers.errors import InputError, KafkaAway
@@ -61,9 +62,14 @@ class Cluster:
 
     def _connect(self, kind: Any) -> Any:
         known = {key: value for key, value in self._settings.items() if key in kind.DEFAULT_CONFIG}
-        with self.explaining(), _last_failure() as failure:
+        with self.explaining(), _last_failure() as failure, ExitStack() as on_failure:
+
+            def network(**config: Any) -> KafkaNetClient:
+                """A client that fails to start would leave this running, with its thread."""
+                return on_failure.enter_context(closing(KafkaNetClient(**config)))
+
             try:
-                return kind(**known)
+                client = kind(**known | {"kafka_client": network})
             except errors.KafkaTimeoutError:
                 raise KafkaAway(
                     f"cannot connect to Kafka at {self.address} ({failure.text}); "
@@ -71,6 +77,8 @@ class Cluster:
                 ) from None
             except (ValueError, OSError, RuntimeError) as error:
                 raise InputError(f"the Kafka address or settings are wrong: {error}") from None
+            on_failure.pop_all()
+            return client
 
 
 def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic]:
@@ -96,7 +104,8 @@ class _LastFailure(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            if isinstance(argument, Exception):
+            timed_out = isinstance(argument, errors.KafkaTimeoutError)
+            if isinstance(argument, Exception) and not timed_out:
                 self.text = str(argument)
 
 

@@ -76,6 +76,8 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
 def _parse(name: str, text: str) -> Any:
     if name in _OBJECTS:
         return pkgutil.resolve_name(text)
+    if name == "api_version":
+        return tuple(map(int, text.split(".")))
     default = _KNOWN[name]
     if isinstance(default, bool):
         return msgspec.convert(text, bool, strict=False)

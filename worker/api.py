@@ -20,7 +20,7 @@ class Model:
     >>> for _ in range(20):
     ...     model.learn("Superb, I love it", 5)
     ...     model.learn("Broke in a day", 1)
-    >>> model.predict("superb").predicted_star
+    >>> model.predict("I love it, superb").predicted_star
     5.0
     """
 

@@ -63,8 +63,6 @@ class Worker:
 
     def _take_a_turn(self, admin: KafkaAdminClient) -> None:
         with self.cluster.explaining(), ExitStack() as cleanup:
-            # Fails while Kafka is away. A client that fails to start would leak its thread.
-            admin.describe_topics(list(self.topics))
             if not self._wait_for_lease():
                 return
             cleanup.callback(self.store.lease.release)

@@ -58,7 +58,8 @@ def head_of(values: Weights) -> Head:
 
 
 def start_head(head: Head, stars: int) -> None:
-    head.spread[:] = 1, (stars - 1) / 2, ((stars - 1) / (2 * WINDOW_DEVIATIONS)) ** 2
+    # The whole scale, with a count of 0, so that the first star replaces it.
+    head.spread[:] = 0, (stars - 1) / 2, ((stars - 1) / (2 * WINDOW_DEVIATIONS)) ** 2
     head.sums[:] = 1
 
 
@@ -66,7 +67,7 @@ def start_head(head: Head, stars: int) -> None:
 def window_of(head: Head, stars: int) -> Window:
     """The mean ± 4 deviations, widened to a star per head row: all of a scale of up to 21."""
     head_rows = min(stars, MAX_HEAD_ROWS)
-    reach = WINDOW_DEVIATIONS * math.sqrt(head.spread[_VARIANCE])
+    reach = max(WINDOW_DEVIATIONS * math.sqrt(head.spread[_VARIANCE]), (head_rows - 1) / 2)
     first = max(head.spread[_MEAN] - reach, 0.0)
     last = min(head.spread[_MEAN] + reach, stars - 1.0)
     width = max(last - first, head_rows - 1.0)

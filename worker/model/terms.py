@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worker.model.compiled import kernel, part
-from worker.model.text import ALONE, GAP, LETTER, MARK, SILENT, character_kinds, clean
+from worker.model.text import GAP, LETTER, MARK, character_kinds, clean
 
 TERM_BITS = 21
 TERM_ROWS = 1 << TERM_BITS
@@ -16,11 +16,13 @@ Bytes = NDArray[np.uint8]
 Hashes = NDArray[np.uint64]
 TermRows = NDArray[np.uint32]
 
-_FNV_START = np.uint64(0xCBF29CE484222325)
-_FNV_PRIME = np.uint64(0x100000001B3)
+# numba turns a mix of signed and unsigned integers into a float, so these all have a type.
+_ZERO = np.uint64(0)
+_BASE = np.uint64(0xD6E8FEB86659FD93)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
 _IN_TITLE = np.uint64(0x165667B19E3779F9)
+_LOWER = np.array(list(bytes(range(128)).lower()), np.uint64)
 
 
 class Terms(NamedTuple):
@@ -90,40 +92,37 @@ def _find_terms(
 
 @part
 def _hash_words(utf8: Bytes, kinds: Bytes, words: Hashes) -> int:
-    """Write the FNV-1a hash of each word's code points to `words`, and return how many."""
-    count, at, word, before = 0, 0, _FNV_START, GAP
-    while at < len(utf8):
+    """Write each word's hash, a polynomial in its code points, to `words`. Returns how many."""
+    at, count, word, before = _ZERO, _ZERO, _ZERO, np.uint8(GAP)
+    while at < np.uint64(len(utf8)):
         character, at = _read_character(utf8, at)
         kind = kinds[character]
         if kind >= MARK:
-            if kind == SILENT or before == GAP:
-                continue
-            kind, ends_word = before, False
-        else:
-            ends_word = (before == ALONE) | ((before == LETTER) & (kind != LETTER))
-        # No branch on the word's end, which a processor cannot predict: a word that goes on is
-        # written too, and overwritten.
-        words[np.uint64(count)] = word
-        count += ends_word
-        word = (
-            (word if (before != GAP) & (not ends_word) else _FNV_START) ^ character
-        ) * _FNV_PRIME
+            if kind == MARK:
+                word = word * _BASE + character
+            continue
+        # No branch on a word's end, which a processor cannot predict: the word so far is always
+        # written, and is overwritten unless it has ended.
+        goes_on = (before == LETTER) & (kind == LETTER)
+        words[count] = word
+        count += np.uint64(before != GAP) - np.uint64(goes_on)
+        word = word * (_BASE * np.uint64(goes_on)) + character
         before = kind
     words[count] = word
-    return count + (before != GAP)
+    return int(np.int64(count)) + int(before != GAP)
 
 
 @part
-def _read_character(utf8: Bytes, at: int) -> tuple[np.uint64, int]:
+def _read_character(utf8: Bytes, at: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The code point that starts at a byte, with A-Z lowered, and where the next one starts."""
-    lead = int(utf8[np.uint64(at)])
+    lead = utf8[at]
     if lead < 0x80:
-        return np.uint64(lead + 32 * (0x41 <= lead <= 0x5A)), at + 1
-    length = 2 + (lead >= 0xE0) + (lead >= 0xF0)
-    character = lead & (0x7F >> length)
-    for byte in utf8[at + 1 : at + length]:
+        return _LOWER[lead], at + np.uint64(1)
+    length = 2 + int(lead >= 0xE0) + int(lead >= 0xF0)
+    character, end = int(lead) & (0x7F >> length), at + np.uint64(length)
+    for byte in utf8[at + np.uint64(1) : end]:
         character = character << 6 | int(byte) & 0x3F
-    return np.uint64(character), at + length
+    return np.uint64(character), end
 
 
 @part

@@ -1,0 +1,72 @@
+# Kafka, Redis and the worker:     docker compose up -d
+# With a synthetic stream as well:  docker compose --profile demo up -d
+name: starcast
+
+x-starcast: &starcast
+  build: .
+  init: true
+  environment:
+    STARCAST_KAFKA: kafka:19092
+    STARCAST_REDIS: redis://redis:6379
+    STARCAST_SCALE: ${STARCAST_SCALE:-}
+
+services:
+  kafka:
+    image: apache/kafka:4.1.1
+    restart: unless-stopped
+    ports: ["127.0.0.1:9092:9092"]
+    volumes: ["kafka:/var/lib/kafka/data"]
+    environment:
+      CLUSTER_ID: c3RhcmNhc3QtY29tcG9zZQ
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_LISTENERS: HOST://:9092,INTERNAL://:19092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,INTERNAL://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+    healthcheck:
+      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "localhost:19092"]
+      interval: 15s
+      timeout: 15s
+      start_period: 60s
+
+  redis:
+    image: redis:8.2.2
+    restart: unless-stopped
+    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --save, ""]
+    ports: ["127.0.0.1:6379:6379"]
+    volumes: ["redis:/data"]
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 5s
+      start_period: 60s
+
+  worker:
+    <<: *starcast
+    restart: unless-stopped
+    command: [run]
+    stop_grace_period: 30s
+    depends_on:
+      kafka: {condition: service_healthy}
+      redis: {condition: service_healthy}
+    healthcheck:
+      test: [CMD-SHELL, "starcast status --json | grep -q '\"learning\":true'"]
+      interval: 30s
+      start_period: 60s
+
+  demo:
+    <<: *starcast
+    profiles: [demo]
+    command: [publish, --synthetic, "100000", --rate, "50", --delay, 5s]
+    depends_on:
+      kafka: {condition: service_healthy}
+
+volumes:
+  kafka:
+  redis:

@@ -1,0 +1,75 @@
+"""Runs one server, in a container or as a process, until a `with` block ends."""
+
+import functools
+import gc
+import os
+import socket
+import subprocess
+import time
+import warnings
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import docker
+from testcontainers.core.container import DockerContainer
+
+from tests.servers.install import NoServer
+
+START_TIMEOUT_S = 120
+
+
+@functools.cache
+def docker_answers():
+    # Docker's client leaks its socket when nothing answers.
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        with suppress(docker.errors.DockerException), closing(docker.from_env(timeout=5)) as client:
+            return client.ping()
+        gc.collect()
+    return False
+
+
+def listen_host():
+    """Inside a container, Docker's port mapping does the limiting to loopback."""
+    return "0.0.0.0" if docker_answers() else "127.0.0.1"
+
+
+def free_ports(count):
+    with ExitStack() as sockets:
+        bound = [
+            sockets.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in bound]
+
+
+@contextmanager
+def container(image, command, folder, ports, ready):
+    """The folder has the same path inside, so one configuration file serves both ways."""
+    server = DockerContainer(image, command=command).with_volume_mapping(folder, str(folder), "rw")
+    server.with_kwargs(user=str(os.getuid()), entrypoint=[])
+    for port in ports:
+        server.with_bind_ports(port, ("127.0.0.1", port))
+    with server:
+        _wait(ready, lambda: True, lambda: b"".join(server.get_logs()).decode())
+        yield
+
+
+@contextmanager
+def process(command, folder, ready):
+    log = folder / "server.log"
+    with (
+        log.open("ab") as output,
+        # In a session of its own, so that Ctrl-C reaches only the code that stops it in order.
+        subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True) as server,
+    ):
+        try:
+            _wait(ready, lambda: server.poll() is None, log.read_text)
+            yield
+        finally:
+            server.kill()
+
+
+def _wait(ready, alive, log):
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while not ready():
+        if not alive() or time.monotonic() > deadline:
+            raise NoServer(f"the server did not start:\n{log()[-2000:]}")
+        time.sleep(0.1)

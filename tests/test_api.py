@@ -1,0 +1,65 @@
+import math
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import producers
+import worker
+from producers import BadMessage, InputError
+from producers.synthetic import synthetic_reviews
+from tests.driving import feed, new_engine
+from tests.servers.launch import free_ports
+from worker import Model
+
+
+def test_the_public_surface():
+    assert worker.__all__ == ["Model", "Prediction", "Summary"]
+    assert producers.__all__ == ["BadMessage", "InputError", "Publisher", "Review", "Star"]
+
+
+def test_a_model_predicts_what_the_engine_does():
+    reviews, model = list(synthetic_reviews(200)), Model()
+    for review, expected in zip(reviews, feed(new_engine(), reviews), strict=True):
+        rest = {key: getattr(review, key) for key in ("title", "reviewer_id", "product_id")}
+        assert model.predict(review.text, **rest).probabilities == expected.probabilities
+        model.learn(review.text, review.rating, **rest)
+    assert model.summary().rated == 200
+
+
+def test_threads_may_share_a_model():
+    model = Model()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: model.learn("fine", 4, reviewer_id="ann"), range(200)))
+    assert model.predict("fine", reviewer_id="ann").reviewer_history == 200
+
+
+@pytest.mark.parametrize(("text", "rating"), [("x", 6), ("x", math.nan), (5, 3), ("\ud83d", 3)])
+def test_bad_input_is_refused_and_nothing_is_learned(text, rating):
+    model = Model()
+    with pytest.raises(BadMessage):
+        model.learn(text, rating)
+    assert model.summary().reviews == 0
+
+
+@pytest.mark.parametrize("options", [{"learner": "deep"}, {"dimensions": 0}, {"scale": "5"}])
+def test_bad_settings_are_refused_by_name(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        Model(**options)
+
+
+def test_the_examples_in_the_docs_run(kafka_server):
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        exec(example.replace("localhost:9092", kafka_server.address), {})
+
+
+def test_a_publisher_that_cannot_connect_says_so_and_leaves_no_thread():
+    address, threads = f"127.0.0.1:{free_ports(1)[0]}", threading.active_count()
+    with pytest.raises(InputError, match=f"cannot connect to Kafka at {address}"):
+        producers.Publisher(address, bootstrap_timeout_ms=200)
+    assert threading.active_count() <= threads

@@ -1,0 +1,69 @@
+"""The commands that need no server, as whole processes."""
+
+import subprocess
+import sys
+
+import pytest
+
+from producers.events import Review, encode
+from tests.driving import error_of, starcast, starcast_json
+
+
+def lines(*reviews):
+    return "".join(encode(review).decode() + "\n" for review in reviews)
+
+
+def test_the_demo_is_seeded_and_says_that_it_is_synthetic():
+    first, again = (starcast("demo", "--count", 300).stdout for _ in range(2))
+    assert "300 synthetic reviews" in first
+    assert first == again != starcast("demo", "--count", 300, "--seed", 1).stdout
+
+
+def test_replay_counts_every_kind_of_line_with_the_horizon_on_event_time():
+    dump = "oops\n" + lines(
+        Review("never-rated", text="meh", timestamp="2020-01-01"),
+        Review("rated", text="good", timestamp="2020-03-01"),
+        Review("rated", rating=5),
+        Review("rated", rating=1),
+        Review("waiting", text="bad", timestamp="2020-03-02"),
+    )
+    summary = starcast_json("replay", "-", input=dump)
+    expected = {"reviews": 3, "rated": 1, "pending": 1, "rejected": 1, "repeats": 1, "expired": 1}
+    assert {key: summary[key] for key in expected} == expected
+    # An untrained model predicts the middle of the scale.
+    assert [summary[key] for key in ("rmse", "mae", "star_mae")] == pytest.approx([2, 2, 2])
+    assert starcast_json("replay", "-", "--horizon", "90d", input=dump)["pending"] == 2
+
+
+def test_options_come_from_variables_and_no_stars_is_no_error(monkeypatch):
+    monkeypatch.setenv("STARCAST_SCALE", "0:10:0.5")
+    summary = starcast_json("replay", "-", input=lines(Review("r")))
+    assert (summary["scale"], summary["rmse"], summary["rolling_mae"]) == ("0:10:0.5", None, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["missing.jsonl"], "cannot read missing.jsonl: No such file"),
+        (["-", "--scale", "1-5"], "LOW:HIGH"),
+        (["-"], "give the scale"),
+    ],
+)
+def test_an_error_is_one_line_that_names_the_cause(arguments, reason):
+    dump = lines(*(Review(number, rating=number) for number in range(1, 11)))
+    assert reason in error_of(starcast("replay", *arguments, input=dump))
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("worker.cli.main", ["numpy", "kafka", "redis"]),
+        ("worker.cli.output", ["numba"]),
+        ("producers, producers.dump, producers.timeline", ["worker", "model_store", "numba"]),
+        ("model_store.redis_store, model_store.memory", ["worker", "producers"]),
+    ],
+)
+def test_imports_stay_light_and_run_one_way(modules, unwanted):
+    program = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not set(unwanted) & set(loaded)

@@ -1,0 +1,114 @@
+"""The worker when something is wrong: settings, credentials, crashes, lost data."""
+
+import shlex
+
+import pytest
+from kafka import TopicPartition
+
+from model_store.contract import Commit
+from model_store.redis_keys import Keys
+from tests.deployment import wait_until
+from tests.driving import error_of, new_engine, starcast, starcast_json
+from tests.servers.launch import free_ports
+from worker.live.messages import Message
+from worker.live.outbox import pack
+
+
+def test_a_later_start_keeps_the_models_settings_and_refuses_others_by_name(live):
+    live.drain("--scale", "1:10", "--learner", "paper")
+    status = live.drain()
+    assert (status["scale"], status["learner"]) == ("1:10", "paper")
+    error = error_of(starcast("run", "--scale", "1:5", "--learner", "paper", "--dimensions", 4))
+    assert "--scale 1:10 (not 1:5) and --dimensions 3 (not 4)" in error
+
+
+def test_tls_and_passwords_come_from_the_environment(live, kafka_server, redis_server, monkeypatch):
+    for variable, value in kafka_server.secure_environment.items():
+        monkeypatch.setenv(variable, value)
+    monkeypatch.setenv("STARCAST_KAFKA", kafka_server.secure_address)
+    monkeypatch.setenv("STARCAST_REDIS", redis_server.secure_url)
+    starcast_json("publish", "--synthetic", 20)
+    done = starcast("run", "--drain")
+    assert (done.returncode, live.tally().rated) == (0, 20)
+    assert redis_server.password not in done.stderr
+    assert kafka_server.secure_environment["STARCAST_KAFKA_SASL_PLAIN_PASSWORD"] not in done.stderr
+
+    monkeypatch.setenv("STARCAST_KAFKA_SASL_PLAIN_PASSWORD", "hunter2")
+    monkeypatch.setenv("STARCAST_KAFKA_BOOTSTRAP_TIMEOUT_MS", "2000")
+    done = starcast("run")
+    assert "Authentication failed" in error_of(done)
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize(("option", "prefix"), [("--kafka", ""), ("--redis", "redis://")])
+def test_a_server_that_is_not_there_at_the_start_is_an_error(live, monkeypatch, option, prefix):
+    monkeypatch.setenv("STARCAST_KAFKA_BOOTSTRAP_TIMEOUT_MS", "500")
+    address = f"127.0.0.1:{free_ports(1)[0]}"
+    assert address in error_of(starcast("run", option, prefix + address))
+
+
+def test_status_says_when_there_is_no_model(live, name):
+    assert f"there is no model '{name}'" in error_of(starcast("status"))
+
+
+def test_a_standby_finishes_the_work_of_a_killed_worker(live):
+    learner = live.start("run")
+    live.wait_for_log("learning model")
+    live.start("run")
+    live.wait_for_log("standing by")
+    publisher = live.start("publish", "--synthetic", 3000, "--rate", 1500, "--delay", "100ms")
+    wait_until(lambda: live.tally().rated > 500)
+    learner.kill()
+    assert publisher.wait(60) == 0
+    wait_until(lambda: live.tally().rated == 3000 and not live.store.outbox())
+
+    tally, records = live.tally(), live.records(live.topics.predictions)
+    assert (tally.reviews, tally.repeats, tally.waiting_reviews) == (3000, 0, 0)
+    # A prediction may come twice, and is then identical.
+    assert len({record.key for record in records}) == len({r.value for r in records}) == 3000
+
+
+def test_messages_that_a_dead_worker_committed_are_sent_by_the_next(live):
+    assert live.store.lease.acquire()
+    engine = new_engine(store=live.store)
+    engine.commit(Commit(engine.header, messages=pack([Message("predictions", b"r", b"{}")])))
+    live.store.lease.release()
+    live.drain()
+    assert (live.predictions(), live.store.outbox()) == ([{}], {})
+
+
+def test_a_worker_that_loses_the_lease_reloads_and_goes_on(live, redis_client, name):
+    live.start("run")
+    publisher = live.start("publish", "--synthetic", 3000, "--rate", 1000)
+    wait_until(lambda: live.tally().rated)
+    redis_client.delete(Keys.of(name).lease)
+    live.wait_for_log("lost the lease")
+    assert publisher.wait(60) == 0
+    wait_until(lambda: live.tally().rated == 3000)
+    assert (live.tally().reviews, live.tally().repeats) == (3000, 0)
+
+
+def test_a_worker_stops_if_its_model_vanishes(live, redis_client):
+    worker = live.start("run")
+    live.wait_for_log("learning model")
+    redis_client.flushall()
+    assert worker.wait(30) == 1
+    assert "has vanished" in live.log.read_text()
+
+
+def test_messages_lost_to_retention_are_not_skipped_in_silence(live, redis_client):
+    live.drain()
+    starcast_json("publish", "--synthetic", 10)
+    live.admin.delete_records({TopicPartition(live.topics.reviews, 0): 4})
+    error = error_of(starcast("run", "--drain"))
+    assert "no longer has" in error
+
+    redis_client.execute_command(*shlex.split(error.partition("start again: ")[2]))
+    assert live.drain()["rated"] == 6
+
+
+def test_a_recreated_topic_is_not_taken_for_the_old_one(live):
+    live.drain()
+    live.admin.delete_topics([live.topics.ratings])
+    wait_until(lambda: live.topics.ratings not in live.admin.list_topics())
+    assert "was recreated" in error_of(starcast("run", "--drain"))

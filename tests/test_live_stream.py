@@ -1,0 +1,154 @@
+"""Reviews through real Kafka and real Redis, with the worker as a process."""
+
+import gzip
+import json
+import signal
+
+import pytest
+
+from producers import BadMessage, Publisher
+from producers.events import MAX_MESSAGE_BYTES
+from tests.deployment import wait_until
+from tests.driving import starcast_json
+
+
+@pytest.fixture
+def instruments(data):
+    return data / "instruments.jsonl.gz"
+
+
+def assert_all_of_it_was_learned_once(live, dump):
+    status, predictions = starcast_json("status"), live.predictions()
+    assert len(predictions) == len({p["review_id"] for p in predictions}) == 10_261
+    expected = {"reviews": 10_261, "rated": 10_261, "pending": 0, "repeats": 0, "lag": 0}
+    assert {key: status[key] for key in expected} == expected
+    assert status["rmse"] == pytest.approx(starcast_json("replay", dump)["rmse"], rel=0.02)
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+def test_a_backlog_is_learned_as_well_as_in_a_replay(live, instruments, partitions):
+    live.create_topics(partitions)
+    assert starcast_json("publish", instruments) == {"reviews": 10_261, "rejected": 0}
+    live.drain()
+    assert_all_of_it_was_learned_once(live, instruments)
+
+
+def test_a_worker_may_be_stopped_and_started_midway(live, instruments):
+    live.create_topics(3)
+    lines = gzip.decompress(instruments.read_bytes()).decode().splitlines(keepends=True)
+    starcast_json("publish", "-", input="".join(lines[:9000]))  # more than two batches
+    worker = live.start("run")
+    wait_until(lambda: live.tally().rated)
+    worker.terminate()
+    assert worker.wait(30) == 0
+    starcast_json("publish", "-", input="".join(lines[9000:]))
+    live.drain()
+    assert_all_of_it_was_learned_once(live, instruments)
+
+
+def test_a_backend_publishes_and_a_running_worker_predicts_learns_and_stops(live, name):
+    worker = live.start("run")
+    live.wait_for_log("learning model")
+    with Publisher(live.address, name=name, scale="1:5") as publisher:
+        publisher.review(1, "A fine lamp", title="Bright", reviewer_id="ann", product_id=7)
+        wait_until(lambda: live.tally().waiting_reviews == 1)
+        with pytest.raises(BadMessage, match="off the scale"):
+            publisher.star(1, 6)
+        publisher.star("1", 5)
+    wait_until(lambda: live.tally().rated == 1)
+    assert starcast_json("status")["learning"]
+
+    worker.send_signal(signal.SIGINT)
+    assert worker.wait(30) == 0
+    assert "rolling error: RMSE 2.000, MAE 2.000" in live.log.read_text()
+    assert not starcast_json("status")["learning"]
+    (record,) = live.records(live.topics.predictions)
+    assert record.key == b"1"
+    assert json.loads(record.value) == {
+        "review_id": "1",
+        "reviewer_id": "ann",
+        "product_id": "7",
+        "predicted_rating": pytest.approx(3),
+        "predicted_star": 3,
+        "probabilities": pytest.approx([0.01, 0.21, 0.56, 0.21, 0.01], abs=0.01),
+        "text_rating": pytest.approx(3),
+        "reviewer_history": 0,
+        "model_version": 0,
+    }
+
+
+def test_bad_messages_go_to_the_dead_letters_and_the_stream_goes_on(live):
+    live.create_topics()
+    reviews, ratings = live.topics.reviews, live.topics.ratings
+    bad = [
+        (reviews, b"\xff not JSON", "not valid JSON"),
+        (reviews, b'{"text": "no id"}', "`review_id`"),
+        (reviews, b"x" * (MAX_MESSAGE_BYTES + 1), "size limit"),
+        (reviews, None, "no value"),
+        (ratings, b'{"review_id": "r", "rating": NaN}', "not valid JSON"),
+        (ratings, b'{"review_id": "r", "rating": 9}', "off the scale 1:5"),
+    ]
+    with live.producer() as producer:
+        sent = [producer.send(topic, value, b"key").get() for topic, value, _ in bad]
+        producer.send(reviews, b'{"review_id": "r", "text": "good"}')
+        producer.send(ratings, b'{"review_id": "r", "rating": 4}')
+
+    status = live.drain()
+    assert (status["rejected"], status["rated"], status["pending"]) == (len(bad), 1, 0)
+    letters = live.records(live.topics.dead_letters)
+    for letter, place, (topic, value, reason) in zip(letters, sent, bad, strict=True):
+        headers = {key: text.decode() for key, text in letter.headers}
+        assert reason in headers.pop("reason")
+        assert headers == {"topic": topic, "partition": "0", "offset": str(place.offset)}
+        assert (letter.key, letter.value) == (b"key", value or b"")
+
+
+def test_a_message_at_kafkas_own_limit_gets_a_shortened_dead_letter(live):
+    live.create_topics()
+    with live.producer() as producer:
+        producer.send(live.topics.reviews, b"x" * ((1 << 20) - 70)).get()
+    assert live.drain()["rejected"] == 1
+    (letter,) = live.records(live.topics.dead_letters)
+    assert ("truncated", b"true") in letter.headers
+
+
+def test_aborted_transactions_are_not_learned(live, name):
+    live.create_topics()
+    with live.producer(transactional_id=name) as producer:
+        producer.init_transactions()
+        for review_id, end in [(1, producer.commit_transaction), (2, producer.abort_transaction)]:
+            producer.begin_transaction()
+            producer.send(live.topics.reviews, b'{"review_id": %d, "rating": 4}' % review_id).get()
+            end()
+    assert live.drain()["lag"] == 0
+    assert [prediction["review_id"] for prediction in live.predictions()] == ["1"]
+
+
+def test_a_star_in_the_backlog_meets_its_review_before_anything_expires(live, name):
+    with Publisher(live.address, name=name) as publisher:
+        publisher.review("rated late", "fine")
+        publisher.review("never rated", "fine", timestamp="1970-01-01")
+        assert live.drain()["pending"] == 2
+        publisher.star("rated late", 4)
+    status = live.drain("--horizon", "1ms")
+    assert (status["rated"], status["expired"], status["pending"]) == (1, 1, 0)
+
+
+def test_publishing_twice_to_topics_of_ones_own_teaches_nothing_twice(live, name):
+    topics = [f"--{role}-topic={name}-own-{role}" for role in ("reviews", "ratings")]
+    for _ in range(2):
+        starcast_json("publish", "--synthetic", 50, "--rate", 1000, "--delay", "20ms", *topics)
+    status = live.drain(*topics, f"--predictions-topic={name}-out")
+    assert (status["rated"], status["repeats"]) == (50, 100)
+    assert len(live.records(f"{name}-out")) == 50
+
+
+def test_an_added_partition_is_picked_up(live):
+    live.start("run")
+    live.wait_for_log("learning model")
+    live.admin.create_partitions({live.topics.reviews: 2})
+    wait_until(lambda: len(live.admin.describe_topics([live.topics.reviews])[0]["partitions"]) == 2)
+    with live.producer() as producer:
+        producer.send(live.topics.reviews, b'{"review_id": "r", "rating": 4}', partition=1)
+    wait_until(lambda: live.tally().rated == 1)
+    assert live.tally().repeats == 0

@@ -1,0 +1,142 @@
+"""What Redis adds to the contract: the lease, versions, the log, and refusals."""
+
+import time
+from contextlib import closing, contextmanager
+
+import numpy as np
+import pytest
+
+from model_store import lease
+from model_store.connection import Connection
+from model_store.contract import Commit, Header, fingerprint
+from model_store.errors import Doubt, StoreError
+from model_store.redis_keys import Keys
+from model_store.redis_store import RedisStore
+
+HEADER = Header(b"settings", b"shared", b"tally", b"")
+COMMIT = Commit(
+    HEADER._replace(tally=b"new"),
+    lambda: np.arange(10, dtype=np.uint32),
+    rows={"reviewers": {"ann": b"row"}},
+    learned=[fingerprint("r")],
+    messages=b"hello",
+)
+
+
+@pytest.fixture
+def store(open_store):
+    store = open_store(hold_lease=True)
+    store.create(HEADER, np.zeros((100, 4), np.float32))
+    store.load()
+    return store
+
+
+@pytest.fixture
+def keys(name):
+    return Keys.of(name)
+
+
+@contextmanager
+def unchanged(client):
+    before = {key: client.dump(key) for key in client.scan_iter()}
+    yield
+    assert {key: client.dump(key) for key in client.scan_iter()} == before
+
+
+@contextmanager
+def configured(client, setting, value):
+    before = client.config_get(setting)[setting]
+    client.config_set(setting, value)
+    try:
+        yield
+    finally:
+        client.config_set(setting, before)
+
+
+def test_one_worker_holds_the_lease_at_a_time(store, open_store):
+    other = open_store()
+    assert not other.lease.acquire()
+    other.lease.release()
+    assert other.lease.held_by_anyone()
+    store.lease.release()
+    assert other.lease.acquire()
+
+
+def test_the_lease_is_renewed_while_its_holder_is_busy(open_store, monkeypatch):
+    monkeypatch.setattr(lease, "LEASE_MS", 1000)
+    monkeypatch.setattr(lease, "RENEW_EVERY_S", 0.05)
+    store = open_store(hold_lease=True)
+    time.sleep(1.3)
+    assert store.lease.held
+    assert not open_store().lease.acquire()
+
+
+def test_a_commit_without_the_lease_writes_nothing(store, redis_client, keys):
+    redis_client.set(keys.lease, "another worker")
+    with unchanged(redis_client), pytest.raises(Doubt, match="lost the lease"):
+        store.commit(COMMIT)
+
+
+def test_a_commit_on_an_old_version_writes_nothing(store, open_store, redis_client):
+    store.lease.release()
+    other = open_store(hold_lease=True)
+    other.load()
+    other.commit(Commit(HEADER))
+    other.lease.release()
+    assert store.lease.acquire()
+    with unchanged(redis_client), pytest.raises(Doubt, match="has changed"):
+        store.commit(COMMIT)
+
+
+def test_a_full_redis_takes_no_half_commit(store, redis_client):
+    with (
+        unchanged(redis_client),
+        configured(redis_client, "maxmemory", 1),
+        pytest.raises(Doubt, match="maxmemory"),
+    ):
+        store.commit(COMMIT)
+
+
+def test_the_log_is_folded_before_it_outgrows_the_snapshot(store, redis_client, keys):
+    sizes = []
+    for _ in range(30):
+        store.commit(Commit(HEADER, COMMIT.changed_terms))
+        sizes.append(sum(map(len, redis_client.lrange(keys.log, 0, -1))))
+    assert 0 in sizes
+    assert 0 < max(sizes) <= 100 * 4 * 4
+
+
+@pytest.mark.parametrize(("key", "reason"), [("log", "gap"), ("snapshot", "incomplete")])
+def test_a_damaged_model_is_not_loaded(store, redis_client, keys, key, reason):
+    store.commit(Commit(HEADER))
+    store.commit(COMMIT)
+    redis_client.lpop(getattr(keys, key))
+    with pytest.raises(StoreError, match=f"damaged.*{reason}"):
+        store.load()
+
+
+def test_a_later_format_is_refused(store, redis_client, keys):
+    redis_client.hset(keys.header, "format", 2)
+    with pytest.raises(StoreError, match="has format 2"):
+        store.header()
+
+
+def test_a_redis_that_may_evict_the_model_is_refused(store, redis_client):
+    with configured(redis_client, "maxmemory-policy", "volatile-lru"):
+        store.check_server()
+    with (
+        configured(redis_client, "maxmemory-policy", "allkeys-lru"),
+        pytest.raises(StoreError, match="allkeys-lru"),
+    ):
+        store.check_server()
+
+
+@pytest.mark.parametrize(
+    "url", ["redis://starcast:hunter2@{}", "redis://:hunter2/x@{}", "http://:hunter2@{}"]
+)
+def test_an_error_never_shows_the_password(redis_server, url):
+    address = redis_server.url.removeprefix("redis://")
+    with pytest.raises(StoreError) as caught, closing(Connection(url.format(address))) as refused:
+        RedisStore(refused, "any").header()
+    assert not isinstance(caught.value, Doubt)
+    assert "hunter2" not in str(caught.value)

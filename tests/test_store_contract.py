@@ -1,0 +1,104 @@
+"""One suite of checks, run against every store."""
+
+import numpy as np
+import pytest
+
+from model_store.contract import OUTCOMES_KEPT, Commit, Header, Waiting, fingerprint
+from model_store.errors import StoreError
+from model_store.memory import MemoryStore
+
+HEADER = Header(b"settings", b"\x00\xff", b"tally", b"")
+A, B, C = map(fingerprint, "abc")
+
+
+@pytest.fixture(params=["memory", "redis"])
+def empty(request):
+    if request.param == "memory":
+        return MemoryStore()
+    return request.getfixturevalue("open_store")(hold_lease=True)
+
+
+@pytest.fixture
+def store(empty):
+    empty.create(HEADER, np.arange(400, dtype=np.float32).reshape(100, 4))
+    empty.load()
+    return empty
+
+
+def test_an_empty_store_has_no_model(empty):
+    assert empty.header() is None
+    with pytest.raises(StoreError, match="no model"):
+        empty.load()
+
+
+def test_a_model_is_never_created_over_another(store):
+    with pytest.raises(StoreError, match="already"):
+        store.create(HEADER._replace(settings=b"other"), np.zeros((1, 1), np.float32))
+    assert store.header() == HEADER
+
+
+def test_the_header_and_changed_terms_are_kept(store):
+    expected = store.load()[1].copy()
+    for number in range(40):  # enough for Redis to fold its log
+        _, table = store.load()
+        changed = np.array([number, 99, number], np.uint32)
+        table[changed] = expected[changed] = -number
+        store.commit(Commit(HEADER._replace(offsets=b"%d" % number), lambda rows=changed: rows))
+        header, table = store.load()
+        assert header == store.header() == HEADER._replace(offsets=b"%d" % number)
+        assert np.array_equal(table, expected)
+
+
+def test_rows_are_kept_by_kind_under_any_id(store):
+    ids = ["007", "7", "a b\r\n{c}", "*", "好\x00"]
+    store.commit(Commit(HEADER, rows={"reviewers": {key: key.encode() for key in ids}}))
+    store.commit(Commit(HEADER, rows={"reviewers": {"7": b"new"}, "products": {"7": b"lamp"}}))
+    expected = [b"007", b"new", *(key.encode() for key in ids[2:]), None]
+    assert store.rows("reviewers", [*ids, "unseen"]) == expected
+    assert store.rows("products", ["7", "007"]) == [b"lamp", None]
+    assert store.rows("products", []) == []
+
+
+def test_halves_wait_until_they_are_stopped_and_are_overdue_oldest_first(store):
+    halves = {A: Waiting(1.0, b"a"), B: Waiting(2.0, b"b"), C: Waiting(3.0, b"c")}
+    store.commit(Commit(HEADER, started_waiting=halves))
+    assert store.waiting([A, B, C, A, fingerprint("d")]) == halves
+    assert (store.overdue(3.0, 10), store.overdue(9.0, 1)) == ([A, B], [A])
+
+    store.commit(Commit(HEADER, started_waiting={A: Waiting(4.0, b"edit")}, stopped_waiting=[B]))
+    assert store.waiting([A, B]) == {A: (4.0, b"edit")}
+    assert store.overdue(9.0, 10) == [C, A]
+
+
+def test_learned_reviews_are_remembered_exactly_as_their_number_grows(store):
+    keys, count = [fingerprint(str(number)) for number in range(30_000)], 0
+    for more in [1, 0, 14, 1, 1, 15, 100, 1, 20_000, 17, 3000]:
+        store.commit(Commit(HEADER, learned=keys[count : count + more]))
+        count += more
+        store.load()
+        assert store.learned(keys[: count + 1000]) == set(keys[:count])
+
+
+def test_a_commit_may_be_large(store):
+    ids = [str(number) for number in range(12_000)]
+    halves = {fingerprint(key): Waiting(1.0, b"x") for key in ids}
+    rows = {"products": dict.fromkeys(ids, b"row")}
+    store.commit(Commit(HEADER, rows=rows, started_waiting=halves))
+    assert store.rows("products", ids) == [b"row"] * len(ids)
+    assert store.waiting(list(halves)) == halves
+
+
+def test_only_the_latest_outcomes_are_kept(store):
+    outcomes = [b"%d" % number for number in range(OUTCOMES_KEPT + 500)]
+    store.commit(Commit(HEADER, outcomes=outcomes[:-10]))
+    store.commit(Commit(HEADER, outcomes=outcomes[-10:]))
+    assert store.outcomes() == outcomes[-OUTCOMES_KEPT:]
+
+
+def test_messages_stay_in_commit_order_until_they_are_cleared(store):
+    sent = [(store.commit(Commit(HEADER, messages=b"%d" % n)), b"%d" % n) for n in range(12)]
+    store.commit(Commit(HEADER))
+    assert list(store.outbox().items()) == sent
+    store.clear_outbox([sent[0][0], sent[0][0]])
+    store.clear_outbox([])
+    assert list(store.outbox().items()) == sent[1:]
