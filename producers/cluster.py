@@ -62,7 +62,7 @@ class Cluster:
 
     def _connect(self, kind: Any) -> Any:
         known = {key: value for key, value in self._settings.items() if key in kind.DEFAULT_CONFIG}
-        with self.explaining(), _last_failure() as failure, ExitStack() as on_failure:
+        with self.explaining(), _first_failure() as failure, ExitStack() as on_failure:
 
             def network(**config: Any) -> KafkaNetClient:
                 """A client that fails to start would leave this running, with its thread."""
@@ -72,7 +72,7 @@ class Cluster:
                 client = kind(**known | {"kafka_client": network})
             except errors.KafkaTimeoutError:
                 raise KafkaAway(
-                    f"cannot connect to Kafka at {self.address} ({failure.text}); "
+                    f"cannot connect to Kafka at {self.address} ({failure.cause or 'no answer'}); "
                     f"check the address and any {kafka_settings.PREFIX}* settings"
                 ) from None
             except (ValueError, OSError, RuntimeError) as error:
@@ -99,20 +99,19 @@ def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:
         producer._closed = True
 
 
-class _LastFailure(logging.Handler):
-    text = "no answer"
+class _FirstFailure(logging.Handler):
+    cause: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            timed_out = isinstance(argument, errors.KafkaTimeoutError)
-            if isinstance(argument, Exception) and not timed_out:
-                self.text = str(argument)
+            if isinstance(argument, Exception):
+                self.cause = self.cause or argument
 
 
 @contextmanager
-def _last_failure() -> Iterator[_LastFailure]:
+def _first_failure() -> Iterator[_FirstFailure]:
     """kafka-python raises a bare timeout, and only logs the cause, such as a wrong password."""
-    source, handler = logging.getLogger("kafka.net.manager"), _LastFailure()
+    source, handler = logging.getLogger("kafka.net.manager"), _FirstFailure()
     source.addHandler(handler)
     try:
         yield handler

@@ -1,3 +1,4 @@
+import gc
 import math
 import re
 import threading
@@ -58,8 +59,10 @@ def test_the_examples_in_the_docs_run(kafka_server):
         exec(example.replace("localhost:9092", kafka_server.address), {})
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # kafka-python leaves refused sockets open
 def test_a_publisher_that_cannot_connect_says_so_and_leaves_no_thread():
     address, threads = f"127.0.0.1:{free_ports(1)[0]}", threading.active_count()
     with pytest.raises(InputError, match=f"cannot connect to Kafka at {address}"):
         producers.Publisher(address, bootstrap_timeout_ms=200)
+    gc.collect()
     assert threading.active_count() <= threads
