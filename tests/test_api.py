@@ -1,7 +1,7 @@
-import gc
 import math
 import re
-import threading
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -59,10 +59,15 @@ def test_the_examples_in_the_docs_run(kafka_server):
         exec(example.replace("localhost:9092", kafka_server.address), {})
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning")  # kafka-python leaves refused sockets open
 def test_a_publisher_that_cannot_connect_says_so_and_leaves_no_thread():
-    address, threads = f"127.0.0.1:{free_ports(1)[0]}", threading.active_count()
-    with pytest.raises(InputError, match=f"cannot connect to Kafka at {address}"):
-        producers.Publisher(address, bootstrap_timeout_ms=200)
-    gc.collect()
-    assert threading.active_count() <= threads
+    # In a process of its own, as kafka-python leaves refused sockets to the garbage collector.
+    address = f"127.0.0.1:{free_ports(1)[0]}"
+    program = f"""
+import threading, producers
+try:
+    producers.Publisher({address!r}, bootstrap_timeout_ms=200)
+except producers.InputError as error:
+    print(threading.active_count(), error)
+"""
+    output = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert output.startswith(f"1 cannot connect to Kafka at {address}")

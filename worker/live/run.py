@@ -49,7 +49,7 @@ class Worker:
                 try:
                     return self._take_a_turn(admin)
                 except (Doubt, KafkaAway) as error:
-                    if time.monotonic() - began_s > 2 * MAX_BACKOFF_S:
+                    if time.monotonic() - began_s > MAX_BACKOFF_S:
                         backoff_s = FIRST_BACKOFF_S
                     log.warning("%s; reloading in %g s", str(error).rstrip("."), backoff_s)
                     self.stop.wait(backoff_s)
