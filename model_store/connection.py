@@ -27,6 +27,9 @@ class Connection:
             self._client = redis.Redis.from_url(
                 url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=5, socket_timeout=30
             )
+            self._client.get_connection_kwargs()["decode_responses"] = (
+                False  # whatever the URL says
+            )
             self._client.connection_pool.make_connection()  # Refuses an unknown ?option.
         except (ValueError, TypeError, redis.RedisError):
             # The library's message may quote part of a password.

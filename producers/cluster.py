@@ -33,7 +33,14 @@ class Cluster:
         return self._connect(KafkaConsumer)
 
     def producer(self) -> KafkaProducer:
+        """Its retries never duplicate, but once Kafka refuses a message all later ones fail too."""
         return self._connect(KafkaProducer)
+
+    def forgiving_producer(self) -> KafkaProducer:
+        """It goes on after a refused message. Its retries keep their order, and may duplicate."""
+        return self._connect(
+            KafkaProducer, enable_idempotence=False, max_in_flight_requests_per_connection=1
+        )
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -60,19 +67,19 @@ class Cluster:
                     )
             admin.wait_for_topics(missing)
 
-    def _connect(self, kind: Any) -> Any:
+    def _connect(self, kind: Any, **overrides: Any) -> Any:
         known = {key: value for key, value in self._settings.items() if key in kind.DEFAULT_CONFIG}
-        with self.explaining(), _first_failure() as failure, ExitStack() as on_failure:
+        with self.explaining(), _logged_failures() as failures, ExitStack() as on_failure:
 
             def network(**config: Any) -> KafkaNetClient:
                 """A client that fails to start would leave this running, with its thread."""
                 return on_failure.enter_context(closing(KafkaNetClient(**config)))
 
             try:
-                client = kind(**known | {"kafka_client": network})
+                client = kind(**known | overrides | {"kafka_client": network})
             except errors.KafkaTimeoutError:
                 raise KafkaAway(
-                    f"cannot connect to Kafka at {self.address} ({failure.cause or 'no answer'}); "
+                    f"cannot connect to Kafka at {self.address} ({failures.cause()}); "
                     f"check the address and any {kafka_settings.PREFIX}* settings"
                 ) from None
             except (ValueError, OSError, RuntimeError) as error:
@@ -99,19 +106,23 @@ def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:
         producer._closed = True
 
 
-class _FirstFailure(logging.Handler):
-    cause: Exception | None = None
+class _Failures(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._errors: list[Exception] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        for argument in record.args or ():
-            if isinstance(argument, Exception):
-                self.cause = self.cause or argument
+        self._errors += [value for value in record.args or () if isinstance(value, Exception)]
+
+    def cause(self) -> object:
+        """The first that a retry would not cure, or else the first."""
+        return min(self._errors, key=lambda e: getattr(e, "retriable", False), default="no answer")
 
 
 @contextmanager
-def _first_failure() -> Iterator[_FirstFailure]:
+def _logged_failures() -> Iterator[_Failures]:
     """kafka-python raises a bare timeout, and only logs the cause, such as a wrong password."""
-    source, handler = logging.getLogger("kafka.net.manager"), _FirstFailure()
+    source, handler = logging.getLogger("kafka.net.manager"), _Failures()
     source.addHandler(handler)
     try:
         yield handler

@@ -87,8 +87,12 @@ class Dump:
                 f"{self._guessed_scale}; give the scale, as in --scale 1:10"
             )
         if self.rejected > max(self.accepted, FEW_LINES):
+            wrong_scale = self._off_scale > self.rejected / 2
+            fault = (
+                "have a star off the --scale" if wrong_scale else "are not reviews in JSON Lines"
+            )
             raise InputError(
-                f"{self.rejected:,} of the first {lines:,} lines are not reviews in JSON Lines; "
+                f"{self.rejected:,} of the first {lines:,} lines {fault}; "
                 f"the last was {self._last_reason}"
             )
         return chunk

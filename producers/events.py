@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import numbers
 import sys
 from typing import Annotated, Generic, TypeVar
 
@@ -52,10 +53,21 @@ def encode(event: Event) -> bytes:
     if isinstance(event.rating, float) and not math.isfinite(event.rating):
         # JSON has no NaN. As null it would pass for a review with no star.
         raise BadMessage(f"rating {event.rating} is not a finite number")
+    if bytes in map(type, msgspec.structs.astuple(event)):
+        raise BadMessage("got bytes where text belongs; decode them first")  # JSON would be base64.
     try:
-        return msgspec.json.encode(event)
+        return msgspec.json.encode(event, enc_hook=_plain_number)
     except (TypeError, UnicodeError) as error:
         raise BadMessage(f"cannot be written as JSON: {error}") from None
+
+
+def _plain_number(value: object) -> int | float:
+    """numpy's numbers, which is how pandas gives ids and stars."""
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real) and math.isfinite(value):
+        return float(value)
+    raise TypeError(f"{type(value).__name__} is neither text nor a finite number")
 
 
 class Decoder(Generic[E]):

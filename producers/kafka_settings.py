@@ -17,6 +17,7 @@ PREFIX = "STARCAST_KAFKA_"
 DEFAULTS = {
     "client_id": "starcast",
     "bootstrap_timeout_ms": 5000,
+    "request_timeout_ms": 10_000,
     "reconnect_backoff_max_ms": 2000,
     "metrics_enabled": False,
     "allow_auto_create_topics": False,
@@ -42,6 +43,7 @@ FIXED = {
 
 _KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
 _KNOWN |= KafkaProducer.DEFAULT_CONFIG
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _OBJECTS = {"sasl_oauth_token_provider", "ssl_context", "partitioner"}
 
 
@@ -53,6 +55,12 @@ def complete(settings: Mapping[str, Any], environment: Mapping[str, str]) -> dic
             raise InputError(f"kafka-python has no setting {name}")
         if name in FIXED:
             raise InputError(f"starcast relies on its own value of the Kafka setting {name}")
+    # kafka-python takes any other spelling for PLAINTEXT.
+    chosen["security_protocol"] = protocol = chosen.get("security_protocol", "PLAINTEXT").upper()
+    if protocol not in _PROTOCOLS:
+        raise InputError(f"security_protocol is one of {', '.join(_PROTOCOLS)}, not {protocol}")
+    if "sasl_mechanism" in chosen and not protocol.startswith("SASL"):
+        raise InputError("sasl_mechanism needs a security_protocol of SASL_SSL or SASL_PLAINTEXT")
     return DEFAULTS | chosen | FIXED
 
 

@@ -26,8 +26,11 @@ class Deployment(ExitStack):
         self.admin = self.enter_context(KafkaAdminClient(bootstrap_servers=address))
         self.log = folder / "workers.log"
 
-    def create_topics(self, partitions=1):
-        topics = {topic: {"num_partitions": partitions} for topic in self.topics}
+    def create_topics(self, partitions=1, **configs):
+        topics = {
+            topic: {"num_partitions": partitions, "configs": configs.get(role, {})}
+            for role, topic in self.topics._asdict().items()
+        }
         self.admin.create_topics(topics, wait_for_metadata=True)
 
     def producer(self, **settings):

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import producers
@@ -30,6 +31,12 @@ def test_a_model_predicts_what_the_engine_does():
     assert model.summary().rated == 200
 
 
+def test_numpy_numbers_are_numbers():
+    model = Model()
+    model.learn("fine", np.float32(4), reviewer_id=np.int64(7))
+    assert model.predict("fine", reviewer_id="7").reviewer_history == 1
+
+
 def test_threads_may_share_a_model():
     model = Model()
     with ThreadPoolExecutor(4) as pool:
@@ -37,7 +44,9 @@ def test_threads_may_share_a_model():
     assert model.predict("fine", reviewer_id="ann").reviewer_history == 200
 
 
-@pytest.mark.parametrize(("text", "rating"), [("x", 6), ("x", math.nan), (5, 3), ("\ud83d", 3)])
+@pytest.mark.parametrize(
+    ("text", "rating"), [("x", 6), ("x", math.nan), ("x", None), (b"x", 3), (5, 3), ("\ud83d", 3)]
+)
 def test_bad_input_is_refused_and_nothing_is_learned(text, rating):
     model = Model()
     with pytest.raises(BadMessage):

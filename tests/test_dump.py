@@ -63,3 +63,5 @@ def test_many_stars_off_a_scale_that_nobody_gave_are_an_error(read):
     assert read(LINES, scale="1:4")[1] == sum(review.rating == 5 for review in REVIEWS)
     with pytest.raises(InputError, match="--scale"):
         read(LINES, scale="1:4", scale_is_a_guess=True)
+    with pytest.raises(InputError, match="have a star off the --scale"):
+        read(LINES, scale="0:1")

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 from msgspec.structs import asdict, replace
 
+from model_store.contract import fingerprint
 from producers.events import Review, Star
 from tests import driving
 from tests.driving import new_engine
@@ -64,7 +65,11 @@ def test_a_waiting_review_with_other_text_is_predicted_again(engine, feed, chang
     assert counts(engine) == {"reviews": 6, "rated": 6, "edits": 1}
 
 
-@pytest.mark.parametrize("again", [REVIEW, Review("r", "a-voter")], ids=["whole", "no text"])
+@pytest.mark.parametrize(
+    "again",
+    [REVIEW, Review("r", "a-voter"), Review("r", title="Vote")],
+    ids=["whole", "id", "title"],
+)
 def test_a_waiting_review_again_with_nothing_new_is_a_repeat(engine, feed, again):
     assert len(feed(engine, [REVIEW, again])) == 1
     assert counts(engine) == {"reviews": 1, "waiting_reviews": 1, "repeats": 1}
@@ -81,6 +86,25 @@ def test_an_integer_id_is_its_digits(engine, feed):
     assert (prediction.review_id, prediction.reviewer_id, prediction.product_id) == ("7", "8", "0")
     assert counts(engine) == {"reviews": 1, "rated": 1, "waiting_stars": 1}
     assert engine.predict([Review("", "8")])[0].reviewer_history == 1
+
+
+def test_an_integer_id_of_any_size_can_wait(engine, feed):
+    feed(engine, [Review(2**70, 2**71, -(2**72)), Star(str(2**70), 3)])
+    assert engine.predict([Review("", str(2**71))])[0].reviewer_history == 1
+
+
+def test_an_edit_keeps_the_ids_that_it_does_not_give(engine, feed):
+    _, edited = feed(engine, [REVIEW, Review("r", text="A broken lamp"), Star("r", 1)])
+    assert (edited.reviewer_id, edited.product_id) == ("ann", "lamp")
+    assert engine.predict([REVIEW])[0].reviewer_history == 1
+
+
+def test_only_the_start_of_a_very_long_review_is_kept(engine, feed):
+    long = replace(REVIEW, text="word " * 100_000)
+    feed(engine, [long, long])
+    assert counts(engine) == {"reviews": 1, "waiting_reviews": 1, "repeats": 1}
+    (half,) = engine.store.waiting([fingerprint("r")]).values()
+    assert len(half.value) < 31_000
 
 
 def test_halves_further_apart_than_the_horizon_do_not_meet(engine, feed):

@@ -1,5 +1,6 @@
 """The worker when something is wrong: settings, credentials, crashes, lost data."""
 
+import re
 import shlex
 
 import pytest
@@ -36,7 +37,8 @@ def test_tls_and_passwords_come_from_the_environment(live, kafka_server, redis_s
     monkeypatch.setenv("STARCAST_KAFKA_SASL_PLAIN_PASSWORD", "hunter2")
     monkeypatch.setenv("STARCAST_KAFKA_BOOTSTRAP_TIMEOUT_MS", "2000")
     done = starcast("run")
-    assert "Authentication failed" in error_of(done)
+    # The broker sometimes hangs up before kafka-python has read its answer.
+    assert re.search("cannot connect.*(Authentication failed|disconnected)", error_of(done))
     assert "hunter2" not in done.stderr
 
 
@@ -75,6 +77,14 @@ def test_messages_that_a_dead_worker_committed_are_sent_by_the_next(live):
     live.store.lease.release()
     live.drain()
     assert (live.predictions(), live.store.outbox()) == ([{}], {})
+
+
+def test_a_prediction_that_kafka_refuses_stops_the_worker_and_is_kept(live):
+    live.create_topics(predictions={"max.message.bytes": "100"})
+    starcast_json("publish", "--synthetic", 1)
+    assert f"refused a message for {live.topics.predictions}" in error_of(starcast("run"))
+    assert live.drain(f"--predictions-topic={live.topics.predictions}-2")["rated"] == 1
+    assert len(live.records(f"{live.topics.predictions}-2")) == 1
 
 
 def test_a_worker_that_loses_the_lease_reloads_and_goes_on(live, redis_client, name):

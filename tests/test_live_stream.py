@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from producers import BadMessage, Publisher
+from producers import BadMessage, InputError, Publisher
 from producers.events import MAX_MESSAGE_BYTES
 from tests.deployment import wait_until
 from tests.driving import starcast_json
@@ -110,6 +110,27 @@ def test_a_message_at_kafkas_own_limit_gets_a_shortened_dead_letter(live):
     assert live.drain()["rejected"] == 1
     (letter,) = live.records(live.topics.dead_letters)
     assert ("truncated", b"true") in letter.headers
+
+
+@pytest.mark.parametrize("config", [{"cleanup.policy": "compact"}, {"max.message.bytes": "5000"}])
+def test_a_dead_letter_that_its_topic_refuses_is_sent_as_headers_alone(live, config):
+    live.create_topics(dead_letters=config)
+    with live.producer() as producer:
+        producer.send(live.topics.reviews, b"x" * 10_000)
+        producer.send(live.topics.reviews, b'{"review_id": "r", "rating": 4}')
+    assert live.drain()["rated"] == len(live.predictions()) == 1
+    (letter,) = live.records(live.topics.dead_letters)
+    assert (letter.key.decode(), letter.value) == (f"{live.topics.reviews}:0:0", b"")
+    assert ("truncated", b"true") in letter.headers
+
+
+def test_a_publisher_goes_on_after_kafka_refuses_a_message(live, name):
+    live.create_topics(reviews={"max.message.bytes": "5000"})
+    with Publisher(live.address, name=name) as publisher:
+        with pytest.raises(InputError, match="MessageSizeTooLarge"):
+            publisher.review("long", "x" * 10_000)
+        publisher.review("short", "x")
+    assert [record.key for record in live.records(live.topics.reviews)] == [b"short"]
 
 
 def test_aborted_transactions_are_not_learned(live, name):

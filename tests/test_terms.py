@@ -17,7 +17,10 @@ def terms(text, title="", pairs=True):
         ("GREAT Value", "great value"),
         ("ОТЛИЧНО ΚΑΛΌΣ", "отлично καλός"),
         ("STRASSE", "straße"),
-        ("İyi", "iyi"),
+        ("İyi KIRMIZI", "iyi kırmızı"),
+        ("Brand™ donʼt", "brand don't"),
+        ("cafe\u0301s " * 300, "cafés cafés"),
+        ("<!DOCTYPE html><style>p {color: red}</style>a<!-- note -->b", "a b"),
         ("cafe\u0301", "café"),
         ("ＧＯＯＤ！", "good!"),
         ("don’t “buy”", 'don\'t "buy"'),
@@ -35,6 +38,7 @@ def terms(text, title="", pairs=True):
         ("とてもｲｲ製品iPhone", "と て も イ イ 製 品 iphone"),
         ("ดีมาก", "ดี ม า ก"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_these_have_the_same_terms(written, plain):
     assert terms(written) == terms(plain) != []

@@ -3,6 +3,7 @@
 import threading
 
 from model_store.memory import MemoryStore
+from producers.errors import BadMessage
 from producers.events import Decoder, Id, Review
 from producers.scale import Scale
 from worker.engine import Engine
@@ -54,8 +55,10 @@ class Model:
         product_id: Id | None = None,
     ) -> None:
         """Score what the model would have predicted, and then take one step."""
-        review = Review(0, reviewer_id, product_id, title, text, rating=float(rating))
-        review, engine = self._decoder.check(review), self._engine
+        review = self._decoder.check(Review(0, reviewer_id, product_id, title, text, rating=rating))
+        if review.rating is None:
+            raise BadMessage("there is no rating to learn")
+        engine = self._engine
         with self._lock:
             review.review_id = engine.tally.reviews
             engine.commit(engine.process(engine.prepare([review], [0.0])).commit)

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from model_store.contract import OUTCOMES_KEPT, Commit, Header, Store, fingerprint
 from producers.events import Event, Review
@@ -25,6 +26,8 @@ from worker.tally import Outcomes, Tally
 from worker.waiting import Restored
 
 EXPIRED_PER_COMMIT = 2000
+# No more is read or stored, which bounds what a batch of small stars brings back from the store.
+MAX_TITLE_CHARACTERS, MAX_TEXT_CHARACTERS = 1000, 30_000
 
 _NO_REVIEW = Review("")
 
@@ -68,7 +71,7 @@ class Engine:
     def prepare(self, events: Sequence[Event], times_s: Sequence[float]) -> Batch:
         """This touches no state, so it may run on another thread, ahead of `process`."""
         keys = [fingerprint(str(event.review_id)) for event in events]
-        reviews = [event if isinstance(event, Review) else _NO_REVIEW for event in events]
+        reviews = list(map(_as_read, events))
         return Batch(events, times_s, keys, reviews, self._find_terms(reviews))
 
     def process(self, batch: Batch, horizon_s: float = math.inf) -> Result:
@@ -126,7 +129,7 @@ class Engine:
 
     def predict(self, reviews: Sequence[Review]) -> list[Prediction]:
         """What the model says now. Nothing is learned or remembered."""
-        count = len(reviews)
+        reviews, count = list(map(_as_read, reviews)), len(reviews)
         numbers = self._blank_predictions(count)
         steps = Steps(np.arange(count), np.ones(count, bool), np.full(count, np.nan))
         self._take_steps(reviews, self._find_terms(reviews), steps, numbers)
@@ -154,6 +157,15 @@ class Engine:
 
     def _next_header(self) -> Header:
         return self.header._replace(shared_row=self._shared.tobytes(), tally=self.tally.encode())
+
+
+def _as_read(event: Event) -> Review:
+    if not isinstance(event, Review):
+        return _NO_REVIEW
+    title, text = event.title or "", event.text or ""
+    if len(title) > MAX_TITLE_CHARACTERS or len(text) > MAX_TEXT_CHARACTERS:
+        return replace(event, title=title[:MAX_TITLE_CHARACTERS], text=text[:MAX_TEXT_CHARACTERS])
+    return event
 
 
 def _learner(settings: Settings) -> Learner:

@@ -1,9 +1,11 @@
 """Pairs each review with its star, and decides the model's steps. docs/topics.md has the cases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from producers.events import Event, Review
+from msgspec.structs import replace
+
+from producers.events import Event, Review, id_text
 from worker.tally import Tally
 
 
@@ -30,10 +32,10 @@ class Join:
     def run(
         self,
         arrivals: Iterable[tuple[Event, bytes, float]],
-        reviews: Sequence[Review],
+        reviews: list[Review],
         horizon_s: float,
     ) -> None:
-        """Apply events, each with its key and time. If the nth is a review, it is `reviews[n]`."""
+        """Apply events, each with its key and time. The nth's words are those of `reviews[n]`."""
         tally = self._tally
         for number, (event, key, now_s) in enumerate(arrivals):
             if key in self._learned:
@@ -51,8 +53,9 @@ class Join:
             elif half.review is None and predicts:
                 tally.reviews += 1
                 star = half.star
-            elif half.review is not None and _edits(event, reviews[half.review]):
+            elif half.review is not None and _edits(reviews[number], reviews[half.review]):
                 tally.edits += 1
+                reviews[number] = _with_ids_of(reviews[half.review], reviews[number])
             elif half.review is not None and star is not None:
                 review, predicts = half.review, False
             else:
@@ -89,8 +92,17 @@ class Join:
             self._tally.waiting_reviews += change
 
 
-def _edits(event: Event, waiting: Review) -> bool:
-    """Whether it brings other text. An event with the id and no text never replaces a review."""
-    return isinstance(event, Review) and (
-        event.text not in (None, "", waiting.text) or event.title not in (None, "", waiting.title)
+def _edits(new: Review, waiting: Review) -> bool:
+    """Whether it brings other words. An event with no text never replaces a review with some."""
+    if waiting.text and not new.text:
+        return False
+    return new.text not in (None, "", waiting.text) or new.title not in (None, "", waiting.title)
+
+
+def _with_ids_of(waiting: Review, new: Review) -> Review:
+    """An edit need not name the reviewer and the product again."""
+    return replace(
+        new,
+        reviewer_id=id_text(new.reviewer_id) or waiting.reviewer_id,
+        product_id=id_text(new.product_id) or waiting.product_id,
     )

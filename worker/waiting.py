@@ -6,14 +6,14 @@ import msgspec
 import numpy as np
 
 from model_store.contract import Waiting
-from producers.events import Review
+from producers.events import Review, id_text
 from worker.join import Half
 from worker.model.learner import Floats
 
 
 class _Stored(msgspec.Struct, array_like=True, gc=False):
     star: float | None = None
-    review: Review | None = None
+    review: tuple[str, str, str, str | None, str | None] | None = None  # as `Review` begins
     prediction: bytes = b""  # as it was published, to be scored when the star comes
 
 
@@ -32,7 +32,7 @@ class Restored:
             half, number = _DECODER.decode(value), None
             if half.review is not None:
                 number = first + len(self.reviews)
-                self.reviews.append(half.review)
+                self.reviews.append(Review(*half.review))
                 predictions.append(half.prediction)
             self.halves[key] = Half(since_s, number, half.star)
         self.predictions = np.frombuffer(b"".join(predictions), _FLOAT)
@@ -52,6 +52,8 @@ class Restored:
 def _store(half: Half, reviews: Sequence[Review], predictions: Floats) -> Waiting:
     stored = _Stored(half.star)
     if half.review is not None:
-        stored.review = reviews[half.review]
+        review = reviews[half.review]
+        ids = id_text(review.review_id), id_text(review.reviewer_id), id_text(review.product_id)
+        stored.review = (*ids, review.title, review.text)
         stored.prediction = predictions[half.review].astype(_FLOAT, copy=False).tobytes()
     return Waiting(half.since_s, msgspec.msgpack.encode(stored))

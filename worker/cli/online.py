@@ -117,7 +117,7 @@ def publish(
         synthetic_reviews(synthetic, seed) if synthetic else chain.from_iterable(dump.chunks())
     )
     topics = {"reviews_topic": reviews_topic, "ratings_topic": ratings_topic}
-    with Publisher(kafka, name=name, **topics) as publisher:
+    with Publisher(kafka, name=name, scale=scale, **topics) as publisher:
         publisher.send(paced(reviews, rate or math.inf, delay_s))
     sent = synthetic or dump.accepted
     line = f"{sent:,} reviews; {dump.rejected:,} lines rejected"

@@ -47,6 +47,13 @@ def announce(predictions: Iterable[Prediction]) -> list[Message]:
     ]
 
 
+def stub(dead_letter: Message) -> Message:
+    """Only the headers, for a topic that refuses the whole: one that is compacted, or smaller."""
+    headers = dict(dead_letter.headers or ()) | {"truncated": b"true"}
+    key = b":".join(headers[name] for name in ("topic", "partition", "offset"))
+    return Message("dead_letters", key, b"", list(headers.items()))
+
+
 def _dead_letter(record: Record, reason: str) -> Message:
     key, value = record.key, record.value or b""
     facts = {

@@ -5,15 +5,22 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from kafka import KafkaProducer
+from kafka import KafkaProducer, errors
+from kafka.future import Future
 
 from model_store.contract import Store
+from producers.errors import InputError
 from producers.topics import Topics
-from worker.live.messages import Message
+from worker.live.messages import Message, stub
 
 MAX_UNCONFIRMED_BYTES = 8 << 20
 
 _DECODER = msgspec.msgpack.Decoder(list[Message])
+_REFUSALS = (
+    errors.MessageSizeTooLargeError,
+    errors.RecordListTooLargeError,
+    errors.InvalidRecordError,
+)
 
 
 def pack(messages: Sequence[Message]) -> bytes:
@@ -23,12 +30,15 @@ def pack(messages: Sequence[Message]) -> bytes:
 class _InFlight(NamedTuple):
     version: str
     size: int
-    futures: deque[Any]
+    sends: deque[tuple[Any, Message]]  # each with kafka-python's future
 
 
 class Outbox:
-    def __init__(self, producer: KafkaProducer, topics: Topics, store: Store) -> None:
-        self._producer, self._topics, self._store = producer, topics, store
+    def __init__(
+        self, predictions: KafkaProducer, dead_letters: KafkaProducer, topics: Topics, store: Store
+    ) -> None:
+        self._producers = {"predictions": predictions, "dead_letters": dead_letters}
+        self._topics, self._store = topics, store
         self._in_flight: deque[_InFlight] = deque()
         self._bytes = 0
 
@@ -48,25 +58,43 @@ class Outbox:
     def send(self, version: str, packed: bytes) -> None:
         if not packed:
             return
-        futures = deque(
-            self._producer.send(getattr(self._topics, m.topic), m.value, m.key, m.headers)
-            for m in _DECODER.decode(packed)
-        )
-        self._in_flight.append(_InFlight(version, len(packed), futures))
+        sends = deque((self._send(message), message) for message in _DECODER.decode(packed))
+        self._in_flight.append(_InFlight(version, len(packed), sends))
         self._bytes += len(packed)
 
     def settle(self) -> None:
         """Clear the commits whose messages are all confirmed. A failed send raises, and stays."""
         confirmed = []
         while self._in_flight:
-            version, size, futures = self._in_flight[0]
-            while futures and futures[0].is_done:
-                if futures[0].failed():
-                    raise futures[0].exception
-                futures.popleft()
-            if futures:
+            version, size, sends = self._in_flight[0]
+            while sends and sends[0][0].is_done:
+                future, message = sends.popleft()
+                if future.failed():
+                    smaller = self._in_place_of(message, future.exception)
+                    sends.append((self._send(smaller), smaller))
+            if sends:
                 break
             self._in_flight.popleft()
             self._bytes -= size
             confirmed.append(version)
         self._store.clear_outbox(confirmed)
+
+    def _send(self, message: Message) -> Any:
+        producer, topic = self._producers[message.topic], getattr(self._topics, message.topic)
+        try:
+            return producer.send(topic, message.value, message.key, message.headers)
+        except errors.MessageSizeTooLargeError as error:  # for the client's `max_request_size`
+            return Future().failure(error)
+
+    def _in_place_of(self, message: Message, error: Exception) -> Message:
+        """No bad message may hold up the stream, even as a dead letter. Other failures raise."""
+        if isinstance(error, errors.RetriableError):
+            raise error
+        if message.topic == "dead_letters" and isinstance(error, _REFUSALS):
+            smaller = stub(message)
+            if smaller != message:
+                return smaller
+        raise InputError(
+            f"Kafka refused a message for {getattr(self._topics, message.topic)} "
+            f"({type(error).__name__}); fix the topic or its permissions, and start again"
+        )

@@ -68,12 +68,14 @@ class Worker:
             cleanup.callback(self.store.lease.release)
             engine = self._load_engine()
             consumer = cleanup.enter_context(self.cluster.consumer())
-            producer = self.cluster.producer()
-            cleanup.callback(close_producer, producer, 1)
+            predictions = self.cluster.producer()
+            cleanup.callback(close_producer, predictions, 1)
+            dead_letters = self.cluster.forgiving_producer()
+            cleanup.callback(close_producer, dead_letters, 1)
 
             inputs = [self.topics.reviews, self.topics.ratings]
             intake = Intake(consumer, admin, inputs, Offsets.decode(engine.header.offsets))
-            outbox = Outbox(producer, self.topics, self.store)
+            outbox = Outbox(predictions, dead_letters, self.topics, self.store)
             log.info("learning %s from %s and %s", self.store.description, *inputs)
             shift = Shift(engine, intake, outbox, self.topics, self.horizon_s)
             shift.work(self.store.lease, self.stop, self.drain)

@@ -27,6 +27,7 @@ _UNSPACED = [
     (0xF900, 0xFAFF),  # more Han
 ]
 _EXCEPTIONS = [
+    (0x02BC, 0x02BC, GAP),  # an apostrophe that Unicode calls a letter
     (0x0307, 0x0307, SILENT),  # the dot that case folding leaves on Turkish İ
     (0x0640, 0x0640, SILENT),  # the Arabic stretching stroke
     (0x200B, 0x200B, GAP),  # zero-width space
@@ -40,9 +41,17 @@ _EXCEPTIONS = [
 ]
 
 # A tag has only a name or has an attribute with a value, so "price<value, size>mine" is no tag.
-_TAG = re.compile(r"</?[A-Za-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*+/?>")
+_TAG = re.compile(
+    r"""<(?: (?:script|style)\b [^<>]*+ > [^<]*+ </\w+          # with its code
+           | /? [A-Za-z][\w:-]*+ (?:\s [^<>=]*+ = [^<>]*+)? \s*+ /?
+           | ! [^<>]*+                                         # a comment or a doctype
+         )>""",
+    re.VERBOSE,
+)
 # `html.unescape` alone would also read the "&not" of "pens&notes".
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
+# Normalising holds the GIL for a time that is quadratic in a run of accents, so it gets pieces.
+_PIECE = re.compile(r".{1,250}\S{0,50}", re.DOTALL)
 
 
 def clean(text: str) -> str:
@@ -55,7 +64,11 @@ def clean(text: str) -> str:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
     if "<" in text:
         text = _TAG.sub(" ", text)
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+    if text.isascii():
+        return text
+    pieces = _PIECE.findall(text.replace("™", " "))  # which NFKC would join to its word, as TM
+    folded = "".join([unicodedata.normalize("NFKC", piece) for piece in pieces]).casefold()
+    return folded.replace("ı", "i")  # Turkish, whose capital I has just become i
 
 
 @functools.cache
