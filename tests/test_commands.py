@@ -59,6 +59,7 @@ def test_an_error_is_one_line_that_names_the_cause(arguments, reason):
     [
         ("worker.cli.main", ["numpy", "kafka", "redis"]),
         ("worker.cli.output", ["numba"]),
+        ("worker.replay, worker.api, worker.cli.output, producers.dump", ["kafka", "redis"]),
         ("producers, producers.dump, producers.timeline", ["worker", "model_store", "numba"]),
         ("model_store.redis_store, model_store.memory", ["worker", "producers"]),
     ],

@@ -5,21 +5,17 @@ from typing import Any
 
 import click
 
+from model_store.errors import StoreError
+from producers.errors import InputError
 from worker.cli import offline, online
 
 
 class _Starcast(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        from model_store.errors import StoreError
-
         try:
             return super().invoke(ctx)
-        except Exception as error:
-            from producers.errors import InputError
-
-            if isinstance(error, InputError | StoreError):
-                raise click.ClickException(str(error)) from None
-            raise
+        except (InputError, StoreError) as error:
+            raise click.ClickException(str(error)) from None
 
 
 @click.group(cls=_Starcast, context_settings={"help_option_names": ["-h", "--help"]})
