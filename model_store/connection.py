@@ -27,9 +27,8 @@ class Connection:
             self._client = redis.Redis.from_url(
                 url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=5, socket_timeout=30
             )
-            self._client.get_connection_kwargs()["decode_responses"] = (
-                False  # whatever the URL says
-            )
+            options = self._client.get_connection_kwargs()
+            options["decode_responses"] = False  # whatever the URL says
             self._client.connection_pool.make_connection()  # Refuses an unknown ?option.
         except (ValueError, TypeError, redis.RedisError):
             # The library's message may quote part of a password.
@@ -37,8 +36,7 @@ class Connection:
                 "the Redis URL is not redis[s]://[USER:PASSWORD@]HOST[:PORT][/DB][?OPTIONS] with "
                 "redis-py's options; percent-encode any special character in the password"
             ) from None
-        where = self._client.get_connection_kwargs()
-        self.address = where.get("path") or f"{where.get('host')}:{where.get('port', 6379)}"
+        self.address = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
 
     @contextmanager
     def use(self) -> Iterator[redis.Redis]:

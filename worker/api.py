@@ -66,4 +66,4 @@ class Model:
     def summary(self) -> Summary:
         """The counts, and the lifetime and rolling error, of what `learn` has seen."""
         with self._lock:
-            return Summary.of(self._engine.header, self._engine.store)
+            return self._engine.summary()

@@ -28,7 +28,7 @@ def demo(count: int, seed: int, say: Callable[[str], None]) -> Summary:
     # Each stretch doubles the total, as the model learns fastest at first.
     while stretch := list(islice(reviews, min(max(engine.tally.reviews, 100), 50_000))):
         replay(engine, [stretch], math.inf)
-        summary = Summary.of(engine.header, engine.store)
+        summary = engine.summary()
         say(f"{summary.reviews:>9,}  {summary.rolling_error()}")
 
     say(f'\nThe same words, "{_SAMPLE}", from')
@@ -37,4 +37,4 @@ def demo(count: int, seed: int, say: Callable[[str], None]) -> Summary:
         history = f"{prediction.reviewer_history} stars learned"
         say(f"  {writer:<27} {prediction.predicted_rating:.2f}  ({history})")
     say("")
-    return Summary.of(engine.header, engine.store)
+    return engine.summary()

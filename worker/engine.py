@@ -1,6 +1,6 @@
 """The one engine behind the live worker, replays, the demo and the Python API.
 
-A batch of events goes in; predictions, outcomes and a commit come out. Its events take effect one
+A batch of events goes in; predictions and a commit come out. Its events take effect one
 at a time, in order, so no result depends on where batches end.
 """
 
@@ -22,7 +22,8 @@ from worker.model.terms import Terms, find_terms
 from worker.predictions import Prediction, Translator
 from worker.row_set import RowSet, as_bytes
 from worker.settings import Settings
-from worker.tally import Outcomes, Tally
+from worker.summary import Summary
+from worker.tally import Tally
 from worker.waiting import Restored
 
 EXPIRED_PER_COMMIT = 2000
@@ -44,7 +45,6 @@ class Batch(NamedTuple):
 
 class Result(NamedTuple):
     predictions: Callable[[], list[Prediction]]  # made on demand, as a replay needs none
-    outcomes: Outcomes
     commit: Commit
 
 
@@ -110,7 +110,7 @@ class Engine:
             learned=join.newly_learned,
             outcomes=as_bytes(outcomes[-OUTCOMES_KEPT:]),
         )
-        return Result(predictions, outcomes, commit)
+        return Result(predictions, commit)
 
     def commit(self, commit: Commit) -> str:
         version = self.store.commit(commit)
@@ -134,6 +134,10 @@ class Engine:
         steps = Steps(np.arange(count), np.ones(count, bool), np.full(count, np.nan))
         self._take_steps(reviews, self._find_terms(reviews), steps, numbers)
         return self._translator.predictions(reviews, numbers, np.full(count, self.tally.rated))
+
+    def summary(self) -> Summary:
+        """As of the last commit."""
+        return Summary.of(self.header, self.store)
 
     def _take_steps(
         self, reviews: Sequence[Review], terms: Terms, steps: Steps, numbers: Floats

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_store.contract import RowKind, Store
-from producers.events import Id
+from producers.events import Id, id_text
 from worker.model.learner import NOBODY, Indexes, Weights
 
 
@@ -16,7 +16,7 @@ class RowSet:
     """Review r's row is `matrix[index[r]]`. An id that the store lacks gets a `new` row."""
 
     def __init__(self, store: Store, kind: RowKind, ids: Iterable[Id | None], new: Weights) -> None:
-        texts = ["" if value is None else str(value) for value in ids]
+        texts = list(map(id_text, ids))
         self._ids = list(dict.fromkeys(["", *texts]))  # "" comes first, as NOBODY
         number = dict(zip(self._ids, count()))
         self.index: Indexes = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))

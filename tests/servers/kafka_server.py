@@ -23,8 +23,8 @@ class KafkaServer:
 
 
 @contextmanager
-def start_kafka(folder, ports=None):
-    plain, secure, controller = ports or launch.free_ports(3)
+def start_kafka(folder):
+    plain, secure, controller = launch.free_ports(3)
     credentials, host = make_credentials(folder), launch.listen_host()
     login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
     config = folder / "server.properties"
@@ -80,6 +80,6 @@ def start_kafka(folder, ports=None):
 
 def _format_and_start(java, classpath, config):
     jvm = [java, "-Xmx1g", "-cp", classpath]
-    storage = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", CLUSTER_ID, "-c"]
+    storage = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c"]
     first, then = [*jvm, *storage, str(config)], [*jvm, "kafka.Kafka", str(config)]
     return ["sh", "-c", f"{shlex.join(first)} && exec {shlex.join(then)}"]

@@ -19,8 +19,8 @@ class RedisServer:
 
 
 @contextmanager
-def start_redis(folder, ports=None):
-    port, tls_port = ports = ports or launch.free_ports(2)
+def start_redis(folder):
+    port, tls_port = ports = launch.free_ports(2)
     credentials = make_credentials(folder)
     config = folder / "redis.conf"
     config.write_text(f"""

@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 import click
+from msgspec.structs import replace
 
 from worker.cli import options
 
@@ -47,17 +48,15 @@ def replay(
     from worker.engine import Engine
     from worker.replay import replay
     from worker.settings import Choices
-    from worker.summary import Summary
 
     settings = Choices.parse(scale, learner, dimensions).settle()
     dump = Dump(dumps, settings.scale, scale_is_a_guess=scale is None)
     engine = Engine.create(MemoryStore(), settings)
-    # The two threads hand the GIL back and forth, and by default each would wait 5 ms for it.
+    # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     began_s = time.perf_counter()
     replay(engine, dump.chunks(), horizon_s)
     took_s = time.perf_counter() - began_s
 
-    engine.tally.rejected = dump.rejected
-    summary = Summary.of(engine.header._replace(tally=engine.tally.encode()), engine.store)
+    summary = replace(engine.summary(), rejected=dump.rejected)
     show_summary(summary, as_json, {"time": f"{took_s:.1f} s"})

@@ -14,7 +14,6 @@ from worker.live.intake import Intake
 from worker.live.merge import Record
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox, pack
-from worker.summary import Summary
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +89,7 @@ class Shift:
         if header.tally == self._reported_tally:
             return
         self._reported_tally = header.tally
-        summary = Summary.of(header, self._engine.store)
+        summary = self._engine.summary()
         log.info(
             f"{summary.reviews:,} predicted, {summary.rated:,} rated, {summary.pending:,} pending, "
             f"{summary.rejected:,} rejected, lag {Offsets.decode(header.offsets).lag:,}; "
