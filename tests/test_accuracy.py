@@ -6,7 +6,7 @@ from tests.driving import starcast_json
 
 # RMSE and star MAE to stay within 0.5% of (adaptive), and 2% of (paper).
 REFERENCE = {
-    "instruments": ("1:5", (0.693, 0.374), (0.751, 0.465)),
+    "instruments": ("1:5", (0.692, 0.376), (0.751, 0.465)),
     "shoppers": ("1:5", (0.742, 0.455), (0.808, 0.551)),
     "beers": ("1:20", (2.745, 1.889), (3.096, 2.253)),
     "movies": ("1:10", (1.315, 0.886), (1.562, 1.148)),

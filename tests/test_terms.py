@@ -57,6 +57,36 @@ def test_pairs_keep_their_order_and_run_from_the_title_into_the_text():
     assert set(terms("not good")) < set(terms("good", title="not"))
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Five Stars",
+        "one star",
+        "5 stars!!",
+        "4.5 Stars",
+        "3-star",
+        "8/10",
+        "4.0 out of 5 stars",
+        "Four out of Five Stars",
+        "Three and a half stars",
+        "★★★★☆",
+        "5*",
+        "Fünf Sterne",
+        "Cinq étoiles",
+        "Una estrella",
+        "星5つ",
+        "五星",
+    ],
+)
+def test_a_title_that_only_states_the_star_is_no_term(title):
+    assert terms("It works", title) == terms("It works")
+
+
+@pytest.mark.parametrize("title", ["Five stars for the lid", "Shining Stars", "1984", "Great"])
+def test_any_other_title_is_read(title):
+    assert set(terms("It works", title)) > set(terms("It works"))
+
+
 def test_the_hash_is_that_of_stored_models():
     assert terms("great café 好", title="Wow") == [
         826617,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worker.model.compiled import kernel, part
-from worker.model.text import GAP, LETTER, MARK, character_kinds, clean
+from worker.model.text import GAP, LETTER, MARK, character_kinds, clean, clean_title
 
 TERM_BITS = 21
 TERM_ROWS = 1 << TERM_BITS
@@ -49,7 +49,7 @@ def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = Tru
     7
     """
     pieces = [b""] * (2 * len(texts))
-    pieces[0::2] = [clean(title).encode() for title in titles]
+    pieces[0::2] = [clean_title(title).encode() for title in titles]
     pieces[1::2] = [clean(text).encode() for text in texts]
     ends = np.cumsum([0, *map(len, pieces)], dtype=np.int64)
     # A word takes at least one byte, and gives at most three terms.
