@@ -9,8 +9,12 @@ class BadMessage(InputError):
     """One message is neither a review nor a star. The stream around it can go on."""
 
 
-class OffScale(BadMessage):
-    """A star is not on the scale."""
+class BadRow(BadMessage):
+    """One row of a dump holds no review. `cause` is what it would mean if most rows were so."""
+
+    def __init__(self, reason: str, cause: str) -> None:
+        super().__init__(reason)
+        self.cause = cause
 
 
 class KafkaAway(InputError):

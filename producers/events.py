@@ -8,7 +8,7 @@ from typing import Annotated, Generic, TypeVar
 
 import msgspec
 
-from producers.errors import BadMessage, OffScale
+from producers.errors import BadMessage
 from producers.scale import Scale
 
 # Far above any real review, and low enough that its dead letter fits Kafka's default of 1 MiB.
@@ -100,7 +100,7 @@ class Decoder(Generic[E]):
         if event.review_id == "":
             raise BadMessage("`review_id` is empty")
         if event.rating is not None and not self._low <= event.rating <= self._high:
-            raise OffScale(f"rating {event.rating:g} {self._off_scale}")
+            raise BadMessage(f"rating {event.rating:g} {self._off_scale}")
         return event
 
     def check(self, event: E) -> E:

@@ -28,7 +28,7 @@ class Scale:
                 f"scale {self} needs LOW below HIGH, both within ±1e9, and a STEP of 1e-6 or more"
             )
         steps = (self.high - self.low) / self.step
-        if round(steps) < 1 or not math.isclose(steps, round(steps)):
+        if round(steps) < 1 or not math.isclose(steps, round(steps), rel_tol=1e-6):
             raise InputError(
                 f"scale {self} does not reach {self.high:g} in steps of {self.step:g}; "
                 "give the step, as in 0.5:5:0.5"

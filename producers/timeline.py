@@ -1,86 +1,49 @@
-"""When events happen: on the clock of a dump's timestamps, or paced in real time."""
+"""When events happen: stars some time after their reviews, on a dump's clock or the real one."""
 
-import logging
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
-import msgspec
+from msgspec.structs import replace
 
-from producers.events import Event, Review, Star, Timestamp
+from producers.events import Event, Review, Star
 
-log = logging.getLogger(__name__)
-
-_FIRST_MILLISECONDS = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
+R = TypeVar("R", bound=Review)
 
 
-def seconds(timestamp: Timestamp) -> float:
-    """Seconds since 1970, from seconds, milliseconds or ISO 8601, which is UTC unless it says.
+class StarDelay:
+    """Takes the stars off reviews, and gives each back `delay_s` later."""
 
-    >>> seconds("1970-01-02"), seconds(1_600_000_000_000)
-    (86400.0, 1600000000.0)
-    """
-    if isinstance(timestamp, str) and not timestamp.isdigit():
-        moment = datetime.fromisoformat(timestamp)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    number = float(timestamp)
-    return number / 1000 if number >= _FIRST_MILLISECONDS else number
+    def __init__(self, delay_s: float) -> None:
+        self._delay_s = delay_s
+        self._stars: deque[tuple[float, Star]] = deque()
 
+    def hold(self, review: R, now_s: float) -> R:
+        """The review without its star."""
+        if review.rating is not None:
+            star = Star(review.review_id, review.rating, review.timestamp)
+            self._stars.append((now_s + self._delay_s, star))
+        return replace(review, rating=None)
 
-class EventClock:
-    """Seconds since a dump's first timestamp. It never runs backwards."""
-
-    def __init__(self) -> None:
-        self.now_s = 0.0
-        self._first_s: float | None = None
-        self._warned = False
-
-    def times(self, events: Sequence[Event]) -> list[float]:
-        """The time at each event."""
-        times, previous = [], None
-        for event in events:
-            if event.timestamp and event.timestamp != previous:
-                previous = event.timestamp
-                self._advance(event.timestamp)
-            times.append(self.now_s)
-        return times
-
-    def _advance(self, timestamp: Timestamp) -> None:
-        try:
-            moment_s = seconds(timestamp)
-        except ValueError:
-            if not self._warned:
-                log.warning("the horizon ignores timestamps like %.40r: not ISO 8601", timestamp)
-            self._warned = True
-            return
-        if self._first_s is None:
-            self._first_s = moment_s
-        self.now_s = max(self.now_s, moment_s - self._first_s)
+    def due(self, now_s: float = math.inf) -> Iterator[tuple[float, Star]]:
+        """The stars whose time has come, each with that time."""
+        while self._stars and self._stars[0][0] <= now_s:
+            yield self._stars.popleft()
 
 
 def paced(reviews: Iterable[Review], rate: float = math.inf, delay_s: float = 0) -> Iterator[Event]:
     """Give `rate` reviews a second without their stars, and each star `delay_s` after its own."""
-    stars: deque[tuple[float, Star]] = deque()
-    start_s = time.monotonic()
+    delay, start_s = StarDelay(delay_s), time.monotonic()
     for count, review in enumerate(reviews):
         due_s = max(start_s + count / rate, time.monotonic())
-        yield from _stars_until(due_s, stars)
-        _sleep_until(due_s)
-        yield msgspec.structs.replace(review, rating=None)
-        if review.rating is not None:
-            stars.append((due_s + delay_s, Star(review.review_id, review.rating, review.timestamp)))
-    yield from _stars_until(math.inf, stars)
+        yield from _on_time([*delay.due(due_s), (due_s, delay.hold(review, due_s))])
+    yield from _on_time(delay.due())
 
 
-def _stars_until(until_s: float, stars: deque[tuple[float, Star]]) -> Iterator[Star]:
-    while stars and stars[0][0] <= until_s:
-        due_s, star = stars.popleft()
-        _sleep_until(due_s)
-        yield star
-
-
-def _sleep_until(due_s: float) -> None:
-    if (wait_s := due_s - time.monotonic()) > 0:
-        time.sleep(wait_s)
+def _on_time(events: Iterable[tuple[float, Event]]) -> Iterator[Event]:
+    for due_s, event in events:
+        if (wait_s := due_s - time.monotonic()) > 0:
+            time.sleep(wait_s)
+        yield event

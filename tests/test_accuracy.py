@@ -16,9 +16,13 @@ REFERENCE = {
 @pytest.mark.parametrize("stream", REFERENCE)
 def test_both_learners_reach_their_reference_error(data, stream):
     scale, adaptive, paper = REFERENCE[stream]
-    replay = ["replay", data / f"{stream}.jsonl.gz", "--scale", scale]
+    replay = [
+        "replay",
+        data / f"{stream}.jsonl.gz",
+    ]
     for options, reference, margin in [([], adaptive, 1.005), (["--learner=paper"], paper, 1.02)]:
         summary = starcast_json(*replay, *options)
+        assert summary["scale"] == scale
         assert summary["rejected"] == summary["pending"] == 0
         assert summary["rmse"] <= reference[0] * margin
         assert summary["star_mae"] <= reference[1] * margin

@@ -23,8 +23,8 @@ def test_replay_counts_every_kind_of_line_with_the_horizon_on_event_time():
     dump = "oops\n" + lines(
         Review("never-rated", text="meh", timestamp="2020-01-01"),
         Review("rated", text="good", timestamp="2020-03-01"),
-        Review("rated", rating=5),
-        Review("rated", rating=1),
+        Review("rated", rating=5, timestamp="2020-03-01"),
+        Review("rated", rating=1, timestamp="2020-03-01"),
         Review("waiting", text="bad", timestamp="2020-03-02"),
     )
     summary = starcast_json("replay", "-", input=dump)
@@ -37,7 +37,7 @@ def test_replay_counts_every_kind_of_line_with_the_horizon_on_event_time():
 
 def test_options_come_from_variables_and_no_stars_is_no_error(monkeypatch):
     monkeypatch.setenv("STARCAST_SCALE", "0:10:0.5")
-    summary = starcast_json("replay", "-", input=lines(Review("r")))
+    summary = starcast_json("replay", "-", input=lines(Review("r", text="fine")))
     assert (summary["scale"], summary["rmse"], summary["rolling_mae"]) == ("0:10:0.5", None, None)
 
 
@@ -46,7 +46,11 @@ def test_options_come_from_variables_and_no_stars_is_no_error(monkeypatch):
     [
         (["missing.jsonl"], "cannot read missing.jsonl: No such file"),
         (["-", "--scale", "1-5"], "LOW:HIGH"),
-        (["-"], "give the scale"),
+        (["-", "--scale", "1:3"], "the --scale is not the file's"),
+        (["-", "--column", "stars=x"], "is not FIELD=NAME"),
+        (["-", "--delay", "1d"], "the reviews have no times"),
+        (["-", "--predictions", "out.xlsx"], "end its name in .jsonl"),
+        (["-", "--report", "no/such/folder.html"], "cannot write no/such/folder.html"),
     ],
 )
 def test_an_error_is_one_line_that_names_the_cause(arguments, reason):
@@ -59,8 +63,11 @@ def test_an_error_is_one_line_that_names_the_cause(arguments, reason):
     [
         ("worker.cli.main", ["numpy", "kafka", "redis"]),
         ("worker.cli.output", ["numba"]),
-        ("worker.replay, worker.api, worker.cli.output, producers.dump", ["kafka", "redis"]),
-        ("producers, producers.dump, producers.timeline", ["worker", "model_store", "numba"]),
+        (
+            "worker.replay.trial, worker.api, worker.cli.output",
+            ["kafka", "redis", "pyarrow", "httpx", "jinja2", "tqdm", "dateutil"],
+        ),
+        ("producers.dump.reader, producers.timeline", ["worker", "model_store", "numba"]),
         ("model_store.redis_store, model_store.memory", ["worker", "producers"]),
     ],
 )

@@ -6,10 +6,11 @@ import signal
 
 import pytest
 
-from producers import BadMessage, InputError, Publisher
+from producers import BadMessage, InputError, Publisher, Review
 from producers.events import MAX_MESSAGE_BYTES
 from tests.deployment import wait_until
 from tests.driving import starcast_json
+from tests.dumps.reading import FORMATS
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def assert_all_of_it_was_learned_once(live, dump):
 @pytest.mark.parametrize("partitions", [1, 3])
 def test_a_backlog_is_learned_as_well_as_in_a_replay(live, instruments, partitions):
     live.create_topics(partitions)
-    assert starcast_json("publish", instruments) == {"reviews": 10_261, "rejected": 0}
+    assert starcast_json("publish", instruments) == {"reviews": 10_261, "rejected": 0, "copies": 0}
     live.drain()
     assert_all_of_it_was_learned_once(live, instruments)
 
@@ -44,6 +45,28 @@ def test_a_worker_may_be_stopped_and_started_midway(live, instruments):
     starcast_json("publish", "-", input="".join(lines[9000:]))
     live.drain()
     assert_all_of_it_was_learned_once(live, instruments)
+
+
+def test_any_dump_is_published_as_its_reviews_and_a_second_time_adds_nothing(live):
+    for _ in range(2):
+        starcast_json("publish", FORMATS / "snap-blocks.txt")  # which has no review ids
+    live.drain()
+    status = starcast_json("status")
+    assert (status["rated"], status["repeats"]) == (6, 12)
+    first = json.loads(live.records(live.topics.reviews)[0].value)
+    expected = json.loads((FORMATS / "expected.jsonl").read_bytes().splitlines()[0])
+    assert first | {"review_id": "R4", "rating": 4} == expected
+    assert "rating" not in first
+
+
+def test_a_title_that_states_the_star_teaches_a_live_model_nothing(live, name):
+    titles = {1: "One Star", 5: "Five Stars"}
+    with Publisher(live.address, name=name) as publisher:
+        publisher.send(Review(n, title=titles[s], rating=s) for n, s in enumerate([1, 5] * 50))
+        publisher.send(Review(title, title=title) for title in titles.values())
+    live.drain()
+    one, five = live.predictions()[-2:]
+    assert one["probabilities"] == five["probabilities"]
 
 
 def test_a_backend_publishes_and_a_running_worker_predicts_learns_and_stops(live, name):

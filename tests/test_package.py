@@ -7,6 +7,8 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
+from tests.dumps.reading import FORMATS
+
 
 def test_the_wheel_runs_outside_the_checkout_with_no_cache_folder(tmp_path):
     (wheel,) = WheelBuilder(str(Path(__file__).parents[1])).build(
@@ -22,10 +24,11 @@ def test_the_wheel_runs_outside_the_checkout_with_no_cache_folder(tmp_path):
     program = f"""
 import model_store, producers, worker.cli.main
 assert all(m.__file__.startswith({str(site)!r}) for m in (model_store, producers, worker))
-worker.cli.main.main(["demo", "--count", "50", "--json"])
+worker.cli.main.main(["replay", {str(FORMATS / "yelp.json")!r}, "--report", "r.html", "--json"])
 """
     output = subprocess.check_output(
         [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | environment
     )
-    assert json.loads(output)["rated"] == 50
+    assert json.loads(output)["rated"] == 6
+    assert "<svg" in (tmp_path / "r.html").read_text("utf-8")
     assert not list(site.rglob("*.nbi"))

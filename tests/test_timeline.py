@@ -1,8 +1,6 @@
-import pytest
-
 from producers import timeline
 from producers.events import Review, Star
-from producers.timeline import EventClock, paced
+from producers.timeline import paced
 
 
 class FakeTime:
@@ -30,12 +28,3 @@ def test_reviews_come_at_their_rate_and_stars_after_their_delay(monkeypatch):
 def test_with_no_delay_each_star_follows_its_review():
     events = paced([Review("a", rating=1), Review("b", rating=2)])
     assert list(events) == [Review("a"), Star("a", 1), Review("b"), Star("b", 2)]
-
-
-@pytest.mark.parametrize(
-    "later", ["2021-01-02", "2021-01-02T01:00:00+01:00", 1609545600, "1609545600", 1609545600000]
-)
-def test_event_time_starts_at_the_first_timestamp_and_never_runs_backwards(later):
-    timestamps = [None, "2021-01-01T00:00:00Z", later, "2020-01-01", "last week"]
-    times = EventClock().times([Review("r", timestamp=timestamp) for timestamp in timestamps])
-    assert times == [0, 0, 86400, 86400, 86400]

@@ -1,6 +1,5 @@
 """The synthetic stream through the real engine, told as it goes."""
 
-import math
 from collections.abc import Callable
 from itertools import islice
 
@@ -8,7 +7,6 @@ from model_store.memory import MemoryStore
 from producers.events import Review
 from producers.synthetic import REVIEWERS, synthetic_reviews
 from worker.engine import Engine
-from worker.replay import replay
 from worker.settings import Settings
 from worker.summary import Summary
 
@@ -27,7 +25,7 @@ def demo(count: int, seed: int, say: Callable[[str], None]) -> Summary:
     say("  reviews  rolling error")
     # Each stretch doubles the total, as the model learns fastest at first.
     while stretch := list(islice(reviews, min(max(engine.tally.reviews, 100), 50_000))):
-        replay(engine, [stretch], math.inf)
+        engine.commit(engine.process(engine.prepare(stretch, [0.0] * len(stretch))).commit)
         summary = engine.summary()
         say(f"{summary.reviews:>9,}  {summary.rolling_error()}")
 

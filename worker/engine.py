@@ -16,6 +16,7 @@ from model_store.contract import OUTCOMES_KEPT, Commit, Header, Store, fingerpri
 from producers.events import Event, Review
 from worker.join import Join
 from worker.model.adaptive import AdaptiveLearner
+from worker.model.content_only import ContentOnly
 from worker.model.learner import PROBABILITIES, Floats, Learner, Reviews, Rows, Steps
 from worker.model.paper import PaperLearner
 from worker.model.terms import Terms, find_terms
@@ -23,7 +24,7 @@ from worker.predictions import Prediction, Translator
 from worker.row_set import RowSet, as_bytes
 from worker.settings import Settings
 from worker.summary import Summary
-from worker.tally import Tally
+from worker.tally import Outcomes, Tally
 from worker.waiting import Restored
 
 EXPIRED_PER_COMMIT = 2000
@@ -44,8 +45,12 @@ class Batch(NamedTuple):
 
 
 class Result(NamedTuple):
-    predictions: Callable[[], list[Prediction]]  # made on demand, as a replay needs none
+    predictions: Callable[[], list[Prediction]]  # made on demand, as most replays need none
     commit: Commit
+    reviews: list[Review]  # one for each event, and then the waiting ones that they met
+    steps: Steps  # which index those
+    outcomes: Outcomes  # one for each step that learned
+    numbers: Floats  # each review's prediction, as the model gave it
 
 
 class Engine:
@@ -90,7 +95,7 @@ class Engine:
         steps = Steps(np.array(join.reviews, np.int64), np.array(join.predicts, bool), places)
         reviewers, products = self._take_steps(reviews, terms, steps, numbers)
 
-        learns = ~np.isnan(stars)
+        learns = steps.learns()
         learned, predicted = steps.review[learns], steps.review[steps.predicts]
         versions = (self.tally.rated + learns.cumsum() - learns)[steps.predicts]
         outcomes = self._translator.outcomes(numbers[learned], stars[learns])
@@ -110,7 +115,7 @@ class Engine:
             learned=join.newly_learned,
             outcomes=as_bytes(outcomes[-OUTCOMES_KEPT:]),
         )
-        return Result(predictions, commit)
+        return Result(predictions, commit, reviews, steps, outcomes, numbers)
 
     def commit(self, commit: Commit) -> str:
         version = self.store.commit(commit)
@@ -173,6 +178,9 @@ def _as_read(event: Event) -> Review:
 
 
 def _learner(settings: Settings) -> Learner:
-    if settings.learner == "paper":
-        return PaperLearner(settings.dimensions)
-    return AdaptiveLearner(settings.dimensions, settings.scale.size)
+    learner: Learner = (
+        PaperLearner(settings.dimensions)
+        if settings.learner == "paper"
+        else AdaptiveLearner(settings.dimensions, settings.scale.size)
+    )
+    return ContentOnly(learner) if settings.content_only else learner

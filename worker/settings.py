@@ -14,6 +14,7 @@ class Settings(msgspec.Struct, frozen=True):
     scale: Scale = Scale()
     learner: str = "adaptive"
     dimensions: int = 3
+    content_only: bool = False
 
     def __post_init__(self) -> None:
         if self.learner not in ("adaptive", "paper"):

@@ -20,9 +20,11 @@ class _Starcast(click.Group):
 
 @click.group(cls=_Starcast, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="starcast")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Predict each review's rating, and learn from its star when that arrives."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    when = "%(asctime)s " * (context.invoked_subcommand == "run")
+    logging.basicConfig(level=logging.INFO, format=f"{when}%(levelname)s %(message)s")
     # kafka-python logs every retry. What matters of that comes back as an error of ours.
     logging.getLogger("kafka").propagate = False
 

@@ -2,12 +2,16 @@
 
 import sys
 import time
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from typing import Unpack
 
 import click
 from msgspec.structs import replace
 
 from worker.cli import options
+from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
 
 
 @click.command()
@@ -24,39 +28,57 @@ def demo(count: int, seed: int, as_json: bool) -> None:
 
 @click.command()
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
-@options.scale
+@dump_options
+@options.option(
+    "--delay",
+    "delay_s",
+    type=options.Duration(),
+    default="0s",
+    help="Hold each star back by this much event time.",
+)
+@options.horizon
 @options.learner
 @options.dimensions
-@options.horizon
+@options.option("--content-only", is_flag=True, help="Train without reviewer and product rows.")
+@options.output_file("--predictions", "Write each prediction here: .jsonl, .csv or .parquet.")
+@options.output_file("--report", "Write a report here, as one HTML file.")
 @options.as_json
 def replay(
     dumps: tuple[str, ...],
-    scale: str | None,
+    delay_s: float,
+    horizon_s: float,
     learner: str | None,
     dimensions: int | None,
-    horizon_s: float,
+    content_only: bool,
+    predictions: Path | None,
+    report: Path | None,
     as_json: bool,
+    **reading: Unpack[DumpOptions],
 ) -> None:
     """Predict, then learn, over history; report the error.
 
-    A DUMP is JSON Lines, one review a line, plain or compressed. It is read in file order, and - is
-    standard input.
+    A DUMP is a file of reviews in any usual layout, a folder, an archive, a URL, or - for standard
+    input. Its columns, scale and times are recognised, and what was found is logged.
     """
-    from model_store.memory import MemoryStore
-    from producers.dump import Dump
-    from worker.cli.output import show_summary
-    from worker.engine import Engine
-    from worker.replay import replay
+    from worker.cli.output import show_replay
+    from worker.replay.prediction_rows import COLUMNS
+    from worker.replay.trial import Trial
     from worker.settings import Choices
+    from worker.table_file import new_file, table_file
 
-    settings = Choices.parse(scale, learner, dimensions).settle()
-    dump = Dump(dumps, settings.scale, scale_is_a_guess=scale is None)
-    engine = Engine.create(MemoryStore(), settings)
+    began_s = time.perf_counter()
+    settings = Choices(None, learner, dimensions).settle()
+    check_outputs(dumps, predictions, report, reading["rejects"])
     # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
-    began_s = time.perf_counter()
-    replay(engine, dump.chunks(), horizon_s)
-    took_s = time.perf_counter() - began_s
-
-    summary = replace(engine.summary(), rejected=dump.rejected)
-    show_summary(summary, as_json, {"time": f"{took_s:.1f} s"})
+    with ExitStack() as stack:
+        write = stack.enter_context(table_file(predictions, COLUMNS)) if predictions else None
+        page = stack.enter_context(new_file(report)) if report else None
+        dump = stack.enter_context(open_dump(dumps, reading))
+        settings = replace(settings, scale=dump.scale, content_only=content_only)
+        trial = Trial(dump, settings, delay_s, horizon_s, write, reports=bool(page))
+        with with_progress("replaying", dump) as chunks:
+            trial.run(chunks)
+        if page:
+            page.write(trial.report().encode())
+    show_replay(trial.summary(), as_json, time.perf_counter() - began_s)

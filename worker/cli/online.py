@@ -4,11 +4,13 @@ import math
 import signal
 import threading
 from contextlib import closing
-from itertools import chain
+from functools import partial
+from typing import Unpack
 
 import click
 
 from worker.cli import options
+from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
 
 
 @click.command()
@@ -60,6 +62,7 @@ def run(
 
 @click.command()
 @click.argument("dumps", metavar="[DUMP]...", nargs=-1)
+@dump_options
 @options.kafka
 @options.name
 @options.option(
@@ -75,7 +78,6 @@ def run(
     default="0s",
     help="Real time from each review to its star.",
 )
-@options.option("--scale", metavar="LOW:HIGH[:STEP]", help="Skip reviews with a star off it.")
 @options.option(
     "--synthetic",
     type=click.IntRange(1),
@@ -92,36 +94,37 @@ def publish(
     name: str,
     rate: float | None,
     delay_s: float,
-    scale: str | None,
     synthetic: int | None,
     seed: int,
     reviews_topic: str | None,
     ratings_topic: str | None,
     as_json: bool,
+    **reading: Unpack[DumpOptions],
 ) -> None:
     """Send history to Kafka, as reviews and later stars.
 
     A DUMP is what replay reads. Publishing it twice teaches the model nothing twice.
     """
-    from producers.dump import Dump
     from producers.publisher import Publisher
-    from producers.scale import Scale
     from producers.synthetic import synthetic_reviews
     from producers.timeline import paced
     from worker.cli.output import show
 
     if bool(dumps) == bool(synthetic):
         raise click.UsageError("give either a DUMP or --synthetic COUNT")
-    dump = Dump(dumps, Scale.parse(scale) if scale else None)
-    reviews = (
-        synthetic_reviews(synthetic, seed) if synthetic else chain.from_iterable(dump.chunks())
-    )
+    check_outputs(dumps, reading["rejects"])
     topics = {"reviews_topic": reviews_topic, "ratings_topic": ratings_topic}
-    with Publisher(kafka, name=name, scale=scale, **topics) as publisher:
-        publisher.send(paced(reviews, rate or math.inf, delay_s))
-    sent = synthetic or dump.accepted
-    line = f"{sent:,} reviews; {dump.rejected:,} lines rejected"
-    show({"published": line}, {"reviews": sent, "rejected": dump.rejected}, as_json)
+    with Publisher(kafka, name=name, scale=reading["scale"], **topics) as publisher:
+        pace = partial(paced, rate=rate or math.inf, delay_s=delay_s)
+        if synthetic:
+            publisher.send(pace(synthetic_reviews(synthetic, seed)))
+            counts = {"reviews": synthetic, "rejected": 0, "copies": 0}
+        else:
+            with open_dump(dumps, reading) as dump, with_progress("publishing", dump) as chunks:
+                publisher.send(pace(row.review() for rows in chunks for row in rows))
+            counts = {"reviews": dump.accepted, "rejected": dump.rejected, "copies": dump.copies}
+    line = "{reviews:,} reviews; left out {rejected:,} bad rows and {copies:,} copies"
+    show({"published": line.format_map(counts)}, counts, as_json)
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -31,6 +32,10 @@ def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
 
 def topic(role: str) -> Callable[[F], F]:
     return option(f"--{role}-topic", metavar="TOPIC", help=f"In place of NAME.{role}.")
+
+
+def output_file(flag: str, meaning: str) -> Callable[[F], F]:
+    return option(flag, type=click.Path(dir_okay=False, path_type=Path), help=meaning)
 
 
 kafka = option(

@@ -12,6 +12,8 @@ from worker.summary import Summary
 
 if TYPE_CHECKING:
     from model_store.redis_store import RedisStore
+    from worker.replay.scoreboard import HistoryGroup
+    from worker.replay.trial import ReplaySummary
 
 
 def show(lines: Mapping[str, str], fields: Mapping[str, Any], as_json: bool) -> None:
@@ -42,6 +44,33 @@ def show_summary(
         lines["error"] = f"RMSE {s.rmse:.3f}, MAE {s.mae:.3f}, star MAE {s.star_mae:.3f}"
         lines["rolling"] = f"{s.rolling_error()} over the last {s.rolling_stars:,} stars"
     show({**lines, **more_lines}, {**msgspec.structs.asdict(s), **more_fields}, as_json)
+
+
+def show_replay(summary: "ReplaySummary", as_json: bool, took_s: float) -> None:
+    lines = {
+        "order": summary.order,
+        "copies": f"{summary.copies:,} left out",
+        "time": f"{took_s:.1f} s",
+    }
+    if summary.content_only:
+        lines = {"trained": "without reviewer and product rows", **lines}
+    show_summary(summary, as_json, lines)
+    if summary.rated and not as_json:
+        _show_by_history(summary)
+
+
+def _show_by_history(summary: "ReplaySummary") -> None:
+    line = "{:<14}{:>11}{:>9}{:>8}{:>10}{:>11}{:>8}{:>12}".format
+    click.echo()
+    click.echo(f"{'reviewer had':<30}{'starcast':<29}running mean")
+    click.echo(line("stars before", "rated", "RMSE", "MAE", "star MAE", "RMSE", "MAE", "RMSE gain"))
+    groups: dict[str, HistoryGroup | ReplaySummary] = {g.history: g for g in summary.by_history}
+    for name, group in (groups | {"all": summary}).items():
+        mean = group.running_mean
+        errors = group.rmse, group.mae, group.star_mae, mean.rmse, mean.mae
+        cells = ["-" if error is None else f"{error:.3f}" for error in errors]
+        gain = "-" if group.gain is None else f"{group.gain:.1%}"
+        click.echo(line(name, f"{group.rated:,}", *cells, gain))
 
 
 def show_status(store: "RedisStore", as_json: bool) -> None:

@@ -51,6 +51,9 @@ class Steps(NamedTuple):
     predicts: NDArray[np.bool_]
     star: Floats  # the place to learn, or NaN
 
+    def learns(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.star)
+
 
 class Learner(Protocol):
     word_pairs: bool

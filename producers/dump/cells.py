@@ -1,0 +1,104 @@
+"""Cells, of whatever type their parser gave them, as ids, text and stars."""
+
+import math
+import re
+import unicodedata
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from producers.errors import BadRow
+from producers.events import Timestamp
+
+# What databases and spreadsheets write for no number. As an id or a text, each is just itself.
+NOTHING = frozenset(["", "null", "none", "nil", "nan", "nat", "na", "n/a", "#n/a", "-", "\\n"])
+
+_STAR = re.compile(
+    r"([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:(?:/|out of|of) ?(\d+)(?:\.0)?)? ?(?:stars?|[★⭐])?"
+)
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
+    return BadRow(
+        f"{field} {cell!r:.60} is not {wanted}",
+        f"the wrong column is taken for the {field}; choose one with --column {field}=NAME, "
+        f"or none with --column {field}=",
+    )
+
+
+def read_text(field: str, cell: Any) -> str:
+    """Text or an id. A number is its digits, also where a spreadsheet has made 7 into 7.0."""
+    if isinstance(cell, str):
+        return cell.strip() if cell.isascii() else _whole_characters(field, cell).strip()
+    if cell is None or cell != cell:  # NaN
+        return ""
+    if isinstance(cell, bytes):
+        return read_text(field, cell.decode(errors="surrogateescape"))
+    if isinstance(cell, dict | list | tuple | set):
+        raise wrong_column(field, cell, "text")
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _whole_characters(field: str, text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeError:
+        if _UNDECODED_BYTE.search(_HALF_CHARACTER.findall(text)[0]):
+            fix = "give the file's, as in --encoding cp1252"
+            raise BadRow(
+                f"{field} is in another encoding; {fix}", f"the encoding is wrong; {fix}"
+            ) from None
+        # Python 2 wrote an emoji as two halves, and a cut text may end in one.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def read_time(cell: Any) -> Timestamp | None:
+    """As text or a number. What it means depends on the rest of its column: see `times`."""
+    if isinstance(cell, date):
+        return cell.isoformat()
+    if isinstance(cell, float) or (type(cell) is int and cell.bit_length() < 64):
+        return float(cell)
+    return read_text("timestamp", cell) or None
+
+
+class StarColumn:
+    """Reads one column's ratings.
+
+    >>> [StarColumn().read(cell) for cell in (4, "4,5", "13/20", "2.0 out of 5 stars", "Null")]
+    [4.0, 4.5, 13.0, 2.0, None]
+    """
+
+    def __init__(self) -> None:
+        self._out_of: str | None = None
+
+    def read(self, cell: Any) -> float | None:
+        if type(cell) in (int, float) and abs(cell) < 1e300:
+            return float(cell)
+        if not isinstance(cell, str | float | Decimal | None):
+            raise wrong_column("rating", cell, "a number")
+        star, out_of = _parse_star(str(cell))
+        self._out_of = self._out_of or out_of
+        if out_of and out_of != self._out_of:
+            raise BadRow(
+                f"rating {cell!r} is out of {out_of}, and earlier ones out of {self._out_of}",
+                "the ratings are on several scales",
+            )
+        return star
+
+
+@lru_cache(4096)
+def _parse_star(cell: str) -> tuple[float | None, str | None]:
+    text = " ".join(unicodedata.normalize("NFKC", cell[:100]).lower().split())
+    if text in NOTHING:
+        return None, None
+    if set(text) <= set("★☆⭐\ufe0f "):
+        return float(text.count("★") + text.count("⭐")), None
+    if (parts := _STAR.fullmatch(text)) and math.isfinite(
+        star := float(parts[1].replace(",", "."))
+    ):
+        return star, parts[2]
+    raise wrong_column("rating", cell, "a number")

@@ -1,0 +1,119 @@
+"""From a table's pages to rows of reviews, with their ids and times still as the file has them."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Any
+
+from producers.dump import columns
+from producers.dump.cells import StarColumn, read_text, read_time
+from producers.dump.layouts.page import Page, Table
+from producers.dump.remarks import Remarks
+from producers.dump.row import Row
+from producers.errors import BadMessage, BadRow, InputError
+from producers.events import MAX_ID_CHARACTERS, MAX_MESSAGE_BYTES, Decoder, Review
+
+_WITHOUT = {
+    "reviewer_id": "NO REVIEWER was found, so nothing is personalised",
+    "product_id": "NO PRODUCT was found, so nothing is learned about products",
+    "text": "NO TEXT was found, so there is little to predict from",
+    "rating": "NO RATING was found, so nothing is learned or scored",
+}
+_NOTHING_IN_IT = BadRow("has nothing in any of the columns", "the rows have differing columns")
+# JSON takes at most six bytes a character, so that with this many a review fits a message.
+_SURELY_FITS = MAX_MESSAGE_BYTES // 16
+_check = Decoder(Review).check
+
+
+class TableReader:
+    def __init__(self, file: str, stem: str, overrides: columns.Overrides, remarks: Remarks):
+        self._file, self._stem, self._overrides, self._remarks = file, stem, overrides, remarks
+        self._names: dict[str, None] = {}
+        self._chosen: dict[str, str] = {}
+        self._readers: dict[str, Callable[[Any], Any]] = {
+            **{field: partial(read_text, field) for field in columns.FIELDS},
+            "timestamp": read_time,
+            "rating": StarColumn().read,
+        }
+
+    def chunks(self, table: Table) -> Iterator[list[Row]]:
+        for page in table.pages:
+            self._remarks.count(self._file, len(page.lines) + len(page.faults))
+            if not self._names.keys() >= set(page.names):
+                self._choose(page, table.layout)
+            rows, errors = self._read(page)
+            faults = [(page.lines[n], error, page.row(n)) for n, error in errors.items()]
+            for line, error, row in sorted([*page.faults, *faults], key=lambda fault: fault[0]):
+                self._remarks.reject(self._file, line, error, row)
+            if good := [row for n, row in enumerate(rows) if n not in errors]:
+                yield good
+
+    def _choose(self, page: Page, layout: str) -> None:
+        """A key that JSON's first page lacks may still give a field that has no column."""
+        self._names.update(dict.fromkeys(page.names))
+        names = list(self._names)
+        try:
+            chosen = columns.choose(names, {**self._overrides, **self._chosen}, page.column)
+        except InputError as error:
+            raise InputError(f"{self._file}: {error}") from None
+        if not chosen.keys() & {"title", "text", "rating"}:
+            raise InputError(
+                f"{self._file}, read as {layout}, has no text and no rating among its columns: "
+                f"{columns.listed(names)}. Name them, as in --column text=NAME, "
+                "or --column text=3 where there is no header"
+            )
+        if chosen == self._chosen:
+            return
+        self._chosen = chosen
+        taken = "".join(f"\n  {field:<12} {name!r}" for field, name in chosen.items())
+        self._remarks.say(self._file, f"read as {layout}{taken}")
+        for field, loss in _WITHOUT.items():
+            if field not in chosen and field not in self._overrides:
+                unused = columns.listed([name for name in names if name not in chosen.values()])
+                fix = f"; if it is one of {unused}, add --column {field}=NAME" if unused else ""
+                self._remarks.say(self._file, loss + fix, logging.WARNING)
+
+    def _read(self, page: Page) -> tuple[list[Row], dict[int, BadRow]]:
+        errors: dict[int, BadRow] = {}
+        cells = {field: self._column(page, field, errors) for field in columns.FIELDS}
+        fields = (cells[field] for field in Review.__struct_fields__)
+        rows = list(map(Row, *fields, repeat(None), repeat(self._file), page.lines))
+        for n, row in enumerate(rows):
+            if not row.text and row.rating is None and self._is_empty(row):
+                errors.setdefault(n, _NOTHING_IN_IT)
+        self._check_sizes(cells, rows, errors)
+        return rows, errors
+
+    def _is_empty(self, row: Row) -> bool:
+        own = (field for field, name in self._chosen.items() if name != columns.FILE_NAME)
+        return not any(getattr(row, field) for field in own)
+
+    def _column(self, page: Page, field: str, errors: dict[int, BadRow]) -> Sequence[Any]:
+        read, name = self._readers[field], self._chosen.get(field)
+        if name in (None, columns.FILE_NAME):
+            return [read(name and self._stem)] * len(page.lines)
+        values = []
+        for cell in page.column(name):
+            try:
+                values.append(read(cell))
+            except BadRow as error:
+                errors.setdefault(len(values), error)
+                values.append(read(None))
+        return values
+
+    def _check_sizes(
+        self, cells: dict[str, Sequence[Any]], rows: list[Row], errors: dict[int, BadRow]
+    ) -> None:
+        """Replay takes what a live worker would, and no more."""
+        for field in ("review_id", "reviewer_id", "product_id", "title", "text"):
+            limit = MAX_ID_CHARACTERS if field.endswith("_id") else _SURELY_FITS
+            if max(map(len, cells[field]), default=0) <= limit:
+                continue
+            for n in (n for n, cell in enumerate(cells[field]) if len(cell) > limit):
+                review = rows[n].review()
+                review.review_id = review.review_id or "x" * 64  # Room for an id and a time.
+                try:
+                    _check(review)
+                except BadMessage as error:
+                    errors.setdefault(n, BadRow(str(error), f"the {field} is the wrong column"))

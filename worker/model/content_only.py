@@ -1,0 +1,46 @@
+"""Any learner without its reviewer and product rows: the yardstick for personalisation."""
+
+import math
+
+import numpy as np
+
+from worker.model.compiled import kernel
+from worker.model.learner import (
+    HISTORY,
+    NOBODY,
+    REVIEWER_HISTORY,
+    Floats,
+    Indexes,
+    Learner,
+    Reviews,
+    Rows,
+    Steps,
+    Weights,
+)
+
+
+class ContentOnly:
+    """Each reviewer's stars are still counted, so that errors can be compared by history."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        self.word_pairs, self.new_shared = learner.word_pairs, learner.new_shared
+        self.new_reviewer, self.new_product = learner.new_reviewer, learner.new_product
+
+    def new_terms(self) -> Weights:
+        return self._learner.new_terms()
+
+    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
+        nobody = np.full_like(reviews.reviewer, NOBODY)
+        self._learner.run(rows, Reviews(reviews.terms, nobody, nobody), steps, predictions)
+        _count_history(rows.reviewers, reviews.reviewer, steps, predictions)
+
+
+@kernel
+def _count_history(rows: Weights, reviewer: Indexes, steps: Steps, predictions: Floats) -> None:
+    for step, review in enumerate(steps.review):
+        i = reviewer[review]
+        if steps.predicts[step]:
+            predictions[review, REVIEWER_HISTORY] = rows[i, HISTORY]
+        if i != NOBODY and not math.isnan(steps.star[step]):
+            rows[i, HISTORY] += 1

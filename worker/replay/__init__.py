@@ -1,0 +1,1 @@
+"""History through the engine with no server, and what is kept of its predictions."""

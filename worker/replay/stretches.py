@@ -1,0 +1,69 @@
+"""A dump's rows as the events that a live worker would have met, on the dump's own clock."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from producers.dump.row import Row
+from producers.errors import InputError
+from producers.events import Event
+from producers.timeline import StarDelay
+
+# A batch's predictions take memory by the event, however short its lines are.
+MAX_EVENTS = 8000
+
+
+class Stretch(NamedTuple):
+    """One batch's events."""
+
+    times_s: Sequence[float]
+    events: Sequence[Event]
+    true_stars: Sequence[float | None]  # also where the event's own is held back
+
+
+class EventClock:
+    """Seconds since a dump's first time. It never runs backwards."""
+
+    def __init__(self) -> None:
+        self.first_s: float | None = None
+        self._now_s = 0.0
+
+    def times(self, rows: Sequence[Row]) -> list[float]:
+        times, now_s = [], self._now_s
+        for row in rows:
+            if row.time_s is not None:
+                if self.first_s is None:
+                    self.first_s = row.time_s
+                if row.time_s - self.first_s > now_s:
+                    now_s = row.time_s - self.first_s
+            times.append(now_s)
+        self._now_s = now_s
+        return times
+
+
+def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[Stretch]:
+    """With no delay, each star comes with its review."""
+    clock, delay = EventClock(), StarDelay(delay_s)
+    for rows in chunks:
+        times_s = clock.times(rows)
+        if not delay_s:
+            yield from _gathered(zip(times_s, rows, [row.rating for row in rows], strict=True))
+        elif clock.first_s is None:
+            raise InputError("--delay is in event time, and the reviews have no times")
+        else:
+            yield from _gathered(_delayed(times_s, rows, delay))
+    yield from _gathered((due_s, star, None) for due_s, star in delay.due())
+
+
+def _delayed(
+    times_s: Sequence[float], rows: Sequence[Row], delay: StarDelay
+) -> Iterator[tuple[float, Event, float | None]]:
+    for now_s, row in zip(times_s, rows, strict=True):
+        for due_s, star in delay.due(now_s):
+            yield due_s, star, None
+        yield now_s, delay.hold(row, now_s), row.rating
+
+
+def _gathered(arrivals: Iterator[tuple[float, Event, float | None]]) -> Iterator[Stretch]:
+    while some := list(islice(arrivals, MAX_EVENTS)):
+        yield Stretch(*zip(*some, strict=True))
