@@ -3,9 +3,9 @@
 import math
 import re
 import unicodedata
-from datetime import date
+from collections.abc import Callable, Iterable
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from producers.errors import BadRow
@@ -20,6 +20,9 @@ _STAR = re.compile(
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
+# The first thing wrong with each bad row, by its place in its page. The readers add to it.
+Errors = dict[int, BadRow]
+
 
 def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
     return BadRow(
@@ -29,14 +32,38 @@ def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
     )
 
 
-def read_text(field: str, cell: Any) -> str:
-    """Text or an id. A number is its digits, also where a spreadsheet has made 7 into 7.0."""
+def read_texts(field: str, cells: list[Any], errors: Errors) -> list[str]:
+    """Texts or ids. A number is its digits, also where a spreadsheet has made 7 into 7.0."""
+    odd = [n for n, cell in enumerate(cells) if type(cell) is not str or not cell.isascii()]
+    _convert(cells, odd, partial(_as_text, field), errors, "")
+    return list(map(str.strip, cells))
+
+
+def read_times(cells: list[Any], errors: Errors) -> list[Timestamp]:
+    """As text or numbers. What they mean depends on the whole column: see `times`."""
+    if set(map(type, cells)) == {int} and max(map(abs, cells)) < 1e30:
+        return list(map(float, cells))
+    return list(read_texts("timestamp", cells, errors))
+
+
+def _convert(
+    cells: list[Any], which: Iterable[int], read: Callable[[Any], Any], errors: Errors, blank: Any
+) -> None:
+    for n in which:
+        try:
+            cells[n] = read(cells[n])
+        except BadRow as error:
+            errors.setdefault(n, error)
+            cells[n] = blank
+
+
+def _as_text(field: str, cell: Any) -> str:
     if isinstance(cell, str):
-        return cell.strip() if cell.isascii() else _whole_characters(field, cell).strip()
+        return _whole_characters(field, cell)
     if cell is None or cell != cell:  # NaN
         return ""
     if isinstance(cell, bytes):
-        return read_text(field, cell.decode(errors="surrogateescape"))
+        return _as_text(field, cell.decode(errors="surrogateescape"))
     if isinstance(cell, dict | list | tuple | set):
         raise wrong_column(field, cell, "text")
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
@@ -56,26 +83,21 @@ def _whole_characters(field: str, text: str) -> str:
     return text
 
 
-def read_time(cell: Any) -> Timestamp | None:
-    """As text or a number. What it means depends on the rest of its column: see `times`."""
-    if isinstance(cell, date):
-        return cell.isoformat()
-    if isinstance(cell, float) or (type(cell) is int and cell.bit_length() < 64):
-        return float(cell)
-    return read_text("timestamp", cell) or None
-
-
 class StarColumn:
     """Reads one column's ratings.
 
-    >>> [StarColumn().read(cell) for cell in (4, "4,5", "13/20", "2.0 out of 5 stars", "Null")]
-    [4.0, 4.5, 13.0, 2.0, None]
+    >>> StarColumn().read([4, "4,5", "3/5", "2.0 out of 5 stars", "Null"], {})
+    [4.0, 4.5, 3.0, 2.0, None]
     """
 
     def __init__(self) -> None:
         self._out_of: str | None = None
 
-    def read(self, cell: Any) -> float | None:
+    def read(self, cells: list[Any], errors: Errors) -> list[float | None]:
+        _convert(cells, range(len(cells)), self._star, errors, None)
+        return cells
+
+    def _star(self, cell: Any) -> float | None:
         if type(cell) in (int, float) and abs(cell) < 1e300:
             return float(cell)
         if not isinstance(cell, str | float | Decimal | None):

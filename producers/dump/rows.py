@@ -7,7 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from producers.dump import columns
-from producers.dump.cells import StarColumn, read_text, read_time
+from producers.dump.cells import Errors, StarColumn, read_texts, read_times
 from producers.dump.layouts.page import Page, Table
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
@@ -31,9 +31,9 @@ class TableReader:
         self._file, self._stem, self._overrides, self._remarks = file, stem, overrides, remarks
         self._names: dict[str, None] = {}
         self._chosen: dict[str, str] = {}
-        self._readers: dict[str, Callable[[Any], Any]] = {
-            **{field: partial(read_text, field) for field in columns.FIELDS},
-            "timestamp": read_time,
+        self._readers: dict[str, Callable[[list[Any], Errors], list[Any]]] = {
+            **{field: partial(read_texts, field) for field in columns.FIELDS},
+            "timestamp": read_times,
             "rating": StarColumn().read,
         }
 
@@ -46,7 +46,7 @@ class TableReader:
             faults = [(page.lines[n], error, page.row(n)) for n, error in errors.items()]
             for line, error, row in sorted([*page.faults, *faults], key=lambda fault: fault[0]):
                 self._remarks.reject(self._file, line, error, row)
-            if good := [row for n, row in enumerate(rows) if n not in errors]:
+            if good := [row for n, row in enumerate(rows) if n not in errors] if errors else rows:
                 yield good
 
     def _choose(self, page: Page, layout: str) -> None:
@@ -74,8 +74,8 @@ class TableReader:
                 fix = f"; if it is one of {unused}, add --column {field}=NAME" if unused else ""
                 self._remarks.say(self._file, loss + fix, logging.WARNING)
 
-    def _read(self, page: Page) -> tuple[list[Row], dict[int, BadRow]]:
-        errors: dict[int, BadRow] = {}
+    def _read(self, page: Page) -> tuple[list[Row], Errors]:
+        errors: Errors = {}
         cells = {field: self._column(page, field, errors) for field in columns.FIELDS}
         fields = (cells[field] for field in Review.__struct_fields__)
         rows = list(map(Row, *fields, repeat(None), repeat(self._file), page.lines))
@@ -89,21 +89,14 @@ class TableReader:
         own = (field for field, name in self._chosen.items() if name != columns.FILE_NAME)
         return not any(getattr(row, field) for field in own)
 
-    def _column(self, page: Page, field: str, errors: dict[int, BadRow]) -> Sequence[Any]:
+    def _column(self, page: Page, field: str, errors: Errors) -> Sequence[Any]:
         read, name = self._readers[field], self._chosen.get(field)
-        if name in (None, columns.FILE_NAME):
-            return [read(name and self._stem)] * len(page.lines)
-        values = []
-        for cell in page.column(name):
-            try:
-                values.append(read(cell))
-            except BadRow as error:
-                errors.setdefault(len(values), error)
-                values.append(read(None))
-        return values
+        if name is None or name == columns.FILE_NAME:
+            return read([name and self._stem], errors) * len(page.lines)
+        return read(page.column(name), errors)
 
     def _check_sizes(
-        self, cells: dict[str, Sequence[Any]], rows: list[Row], errors: dict[int, BadRow]
+        self, cells: dict[str, Sequence[Any]], rows: list[Row], errors: Errors
     ) -> None:
         """Replay takes what a live worker would, and no more."""
         for field in ("review_id", "reviewer_id", "product_id", "title", "text"):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
+from operator import attrgetter
 
 from producers.dump.cells import NOTHING, wrong_column
 from producers.dump.remarks import Remarks
@@ -17,11 +18,14 @@ from producers.events import Timestamp
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
 _FIRST_S, _LAST_S = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1900, 2200))
+_EPOCH = datetime(1970, 1, 1)
 _EXCEL_1970 = 25_569
+_TIMES_REMEMBERED = 50_000
 _NUMBER = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d\d?)[./ -] ?(\d\d?)[./, -] ?(?:\d{4}|\d\d)(?![\d:])")
 _MINUTES = re.compile(r"(?<![\d:+-])(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _FIX = f"add --date-order {DAY_FIRST} or --date-order {MONTH_FIRST}"
+_timestamp = attrgetter("timestamp")
 
 
 def with_times(
@@ -49,50 +53,53 @@ class _TimeColumn:
         self._order, self._remarks = date_order, remarks
         self._given = date_order is not None
         self._proofs: dict[str, Row] = {}
+        self._known: dict[Timestamp | None, float | None] = {}
         self._number_to_s: Callable[[float], float] | None = None
 
     def study(self, rows: list[Row]) -> None:
-        examples = {row.timestamp: row for row in reversed(rows)}
-        if not self._number_to_s and (numbers := set(map(_number, examples)) - {None}):
-            unit, self._number_to_s = _unit_of([n for n in numbers if n is not None])
+        cells = dict.fromkeys(filterfalse(self._known.__contains__, map(_timestamp, rows)))
+        if not self._number_to_s and (numbers := _numbers_among(cells)):
+            unit, self._number_to_s = _unit_of(numbers)
             if unit:
                 self._remarks.say(rows[0].file, f"times are {unit}")
-        for cell, row in examples.items():
-            if not self._given and isinstance(cell, str) and (orders := _possible_orders(cell)):
-                if len(orders) == 1:
-                    self._settle(orders[0], row)
-                elif not self._order:
-                    self.doubt = row
+        for cell in cells:
+            if self._given or not isinstance(cell, str) or not (orders := _possible_orders(cell)):
+                continue
+            if len(orders) == 1 and orders[0] not in self._proofs:
+                self._settle(orders[0], _first_with(cell, rows))
+            elif not self._order and not self.doubt:
+                self.doubt = _first_with(cell, rows)
 
     def read(self, rows: list[Row]) -> list[Row]:
-        meanings: dict[Timestamp | None, float | None] = {}
-        good = []
+        if len(self._known) > _TIMES_REMEMBERED:
+            self._known.clear()
+        known, good = self._known, []
         for row in rows:
             try:
-                if row.timestamp not in meanings:
-                    meanings[row.timestamp] = self._seconds(row.timestamp)
-                row.time_s = meanings[row.timestamp]
-                good.append(row)
+                if (cell := row.timestamp) not in known:
+                    known[cell] = self._seconds(cell)
             except BadRow as error:
                 self._remarks.reject_row(row, error)
+            else:
+                row.time_s = known[cell]
+                good.append(row)
         return good
 
     def _settle(self, order: str, row: Row) -> None:
-        self._proofs.setdefault(order, row)
+        self._proofs[order] = row
         if len(self._proofs) > 1:
             both = (f"{row.timestamp!r} on line {row.line}" for row in self._proofs.values())
             raise InputError(f"{row.file} has dates in both orders, {' and '.join(both)}; {_FIX}")
-        if not self._order:
-            self._order, self.doubt = order, None
-            self._remarks.say(row.file, f"dates are {order}, as a day above 12 shows")
+        self._order, self.doubt = order, None
+        self._remarks.say(row.file, f"dates are {order}, as a day above 12 shows")
 
     def _seconds(self, cell: Timestamp | None) -> float | None:
         """None also for the years 1 and 9999, which databases write for no time."""
-        if cell is None or (isinstance(cell, str) and cell.lower() in NOTHING):
-            return None
         try:
-            if (number := _number(cell)) is not None and self._number_to_s:
+            if self._number_to_s and (number := _number(cell)) is not None:
                 time_s = self._number_to_s(number)
+            elif str(cell).lower() in NOTHING:
+                return None
             else:
                 time_s = _written_to_s(str(cell), self._order)
         except (ValueError, OverflowError):
@@ -100,10 +107,23 @@ class _TimeColumn:
         return time_s if _FIRST_S <= time_s < _LAST_S else None
 
 
+def _first_with(cell: Timestamp, rows: list[Row]) -> Row:
+    return next(row for row in rows if row.timestamp == cell)
+
+
 def _number(cell: Timestamp | None) -> float | None:
     if isinstance(cell, str):
-        return float(cell) if _NUMBER.fullmatch(cell) else None
+        return float(cell) if not _starts_as_iso(cell) and _NUMBER.fullmatch(cell) else None
     return cell
+
+
+def _numbers_among(cells: Iterable[Timestamp | None]) -> list[float]:
+    return [number for number in map(_number, cells) if number is not None]
+
+
+def _starts_as_iso(text: str) -> bool:
+    """This spares the commonest kind of date the regular expressions."""
+    return text[4:5] == "-" == text[7:8] and text[:4].isdigit()
 
 
 def _unit_of(numbers: Collection[float]) -> tuple[str, Callable[[float], float]]:
@@ -136,12 +156,13 @@ def _iso_to_s(text: str) -> float:
 
 
 def _moment_to_s(moment: datetime) -> float:
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
 
 
 def _possible_orders(text: str) -> list[str]:
     """None for a date whose order makes no difference."""
-    if not (parts := _DAY_AND_MONTH.search(text)) or int(parts[1]) == int(parts[2]):
+    parts = not _starts_as_iso(text) and _DAY_AND_MONTH.search(text)
+    if not parts or int(parts[1]) == int(parts[2]):
         return []
     months = {MONTH_FIRST: int(parts[1]), DAY_FIRST: int(parts[2])}
     days_fit = max(months.values()) <= 31 and min(months.values()) >= 1
@@ -153,10 +174,11 @@ def _written_to_s(text: str, order: str | None) -> float:
     >>> _written_to_s("2 January 1970, 1:30 pm", None), _written_to_s("02/01/70", DAY_FIRST) > 0
     (135000.0, True)
     """
-    with suppress(ValueError):
+    try:
         return _iso_to_s(text)
-    if len(text) > 100:
-        raise ValueError(text)
+    except ValueError:
+        if len(text) > 100:
+            raise
     # dateutil takes 50 µs, so it sees each hour only once.
     if clock := _MINUTES.search(text):
         on_the_hour = f"{text[: clock.start()]}{clock[1]}:00{text[clock.end() :]}"

@@ -1,5 +1,6 @@
 """The commands that need no server."""
 
+import gc
 import sys
 import time
 from contextlib import ExitStack
@@ -71,6 +72,7 @@ def replay(
     check_outputs(dumps, predictions, report, reading["rejects"])
     # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
+    gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
     with ExitStack() as stack:
         write = stack.enter_context(table_file(predictions, COLUMNS)) if predictions else None
         page = stack.enter_context(new_file(report)) if report else None

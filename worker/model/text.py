@@ -65,7 +65,7 @@ _STAR_TITLE = re.compile(
                     | (?:{_COUNT}) \s*+ (?:[*★⭐]|つ?星) | 星(?:{_COUNT})つ
                     | [*★☆⭐] [*★☆⭐\ufe0f\s]*+
         ) [\s).!]*+""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 
 
@@ -75,8 +75,8 @@ def clean_title(title: str) -> str:
     >>> [clean_title(title) for title in ("Five Stars", "4/5", "★★☆", "Five stars for the lid")]
     ['', '', '', 'Five stars for the lid']
     """
-    title = clean(title)
-    return "" if _STAR_TITLE.fullmatch(title) else title
+    title = title and clean(title)
+    return "" if title and _STAR_TITLE.fullmatch(title.lower()) else title
 
 
 def clean(text: str) -> str:
@@ -92,7 +92,11 @@ def clean(text: str) -> str:
     if text.isascii():
         return text
     pieces = _PIECE.findall(text.replace("™", " "))  # which NFKC would join to its word, as TM
-    folded = "".join([unicodedata.normalize("NFKC", piece) for piece in pieces]).casefold()
+    return "".join([piece if piece.isascii() else _fold(piece) for piece in pieces])
+
+
+def _fold(piece: str) -> str:
+    folded = unicodedata.normalize("NFKC", piece).casefold()
     return folded.replace("ı", "i")  # Turkish, whose capital I has just become i
 
 

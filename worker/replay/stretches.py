@@ -47,7 +47,9 @@ def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[S
     for rows in chunks:
         times_s = clock.times(rows)
         if not delay_s:
-            yield from _gathered(zip(times_s, rows, [row.rating for row in rows], strict=True))
+            for start in range(0, len(rows), MAX_EVENTS):
+                some = slice(start, start + MAX_EVENTS)
+                yield Stretch(times_s[some], rows[some], [row.rating for row in rows[some]])
         elif clock.first_s is None:
             raise InputError("--delay is in event time, and the reviews have no times")
         else:

@@ -24,7 +24,7 @@ class Fault(NamedTuple):
 
 class Page(NamedTuple):
     names: Sequence[str]
-    column: Callable[[str], Sequence[Any]]
+    column: Callable[[str], list[Any]]  # a new list each time
     row: Callable[[int], object]  # all of the nth row, for the rejects
     lines: Sequence[int]  # where each row starts
     faults: Sequence[Fault] = ()
