@@ -1,0 +1,44 @@
+"""What the benchmarks share: their input, and the timing of a whole process."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+
+from xopen import xopen
+
+from tests.driving import STARCAST
+
+RUNS = 3
+
+# A child starts with its parent's peak memory, so a small process in between starts the command.
+_PEAK_KIB = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def write_copies(dump, copies, path, shuffled=False):
+    """Each copy has fresh review and reviewer ids."""
+    with xopen(dump) as lines:
+        reviews = list(map(json.loads, lines))
+    order = [(copy, review) for copy in range(copies) for review in reviews]
+    if shuffled:
+        random.Random(0).shuffle(order)
+    with path.open("w") as output:
+        for copy, review in order:
+            ids = {key: f"{copy}-{review[key]}" for key in ("review_id", "reviewer_id")}
+            print(json.dumps(review | ids), file=output)
+    return len(order)
+
+
+def starcast(*arguments):
+    """Run a command. Returns its seconds and its peak memory in MB."""
+    clean = {key: text for key, text in os.environ.items() if not key.startswith("STARCAST_")}
+    command = [sys.executable, "-S", "-c", _PEAK_KIB, STARCAST, *map(str, arguments)]
+    began_s = time.perf_counter()
+    peak_kib = int(subprocess.check_output(command, env=clean))
+    return time.perf_counter() - began_s, peak_kib * 1024 / 1e6
