@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from producers.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 MAX_STARS = 1001
 
@@ -55,6 +60,10 @@ class Scale:
     def stars(self) -> list[float]:
         # Rounding turns 0.30000000000000004 back into the 0.3 that the user meant.
         return [round(self.low + place * self.step, 9) for place in range(self.size)]
+
+    def places(self, stars: NDArray[np.float64]) -> NDArray[np.float64]:
+        """0 for the lowest star, 1 for the next, and a fraction for one between two."""
+        return (stars - self.low) / self.step
 
     def __str__(self) -> str:
         step = "" if self.step == 1 else f":{self.step:.12g}"

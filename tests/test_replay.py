@@ -75,6 +75,11 @@ def test_a_delay_past_the_horizon_loses_the_stars_as_it_would_live(dump):
     assert "past the --horizon" in done.stderr
 
 
+def test_a_delay_in_a_file_order_that_is_not_time_order_gets_a_warning(dump):
+    done = starcast("replay", dump(REVIEWS[99::-1]), "--delay", "2d", "--order", "file")
+    assert "not in time order" in done.stderr
+
+
 def test_content_only_is_the_model_of_a_dump_without_ids_but_still_knows_the_history(dump):
     personal, _ = replayed(dump(REVIEWS))
     plain, rows = replayed(dump(REVIEWS), "--content-only")

@@ -65,6 +65,8 @@ def test_pairs_keep_their_order_and_run_from_the_title_into_the_text():
         "5 stars!!",
         "4.5 Stars",
         "3-star",
+        "5 star review",
+        "Rated 5 out of 5",
         "8/10",
         "4.0 out of 5 stars",
         "Four out of Five Stars",
@@ -85,6 +87,7 @@ def test_a_title_that_only_states_the_star_is_no_term(title):
 @pytest.mark.parametrize("title", ["Five stars for the lid", "Shining Stars", "1984", "Great"])
 def test_any_other_title_is_read(title):
     assert set(terms("It works", title)) > set(terms("It works"))
+    assert terms("It works", f"4.0 out of 5 stars {title}") == terms("It works", title)
 
 
 def test_the_hash_is_that_of_stored_models():

@@ -91,7 +91,7 @@ class Engine:
         join = Join(dict(restored.halves), self.store.learned(batch.keys), self.tally)
         join.run(zip(batch.events, batch.keys, batch.times_s, strict=True), reviews, horizon_s)
         stars = np.array(join.stars, np.float64)
-        places = self._translator.places(stars)
+        places = self.settings.scale.places(stars)
         steps = Steps(np.array(join.reviews, np.int64), np.array(join.predicts, bool), places)
         reviewers, products = self._take_steps(reviews, terms, steps, numbers)
 

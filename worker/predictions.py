@@ -28,9 +28,6 @@ class Translator:
     def __init__(self, scale: Scale) -> None:
         self._scale, self._stars = scale, np.array(scale.stars())
 
-    def places(self, stars: Floats) -> Floats:
-        return (stars - self._scale.low) / self._scale.step
-
     def predictions(
         self, reviews: Sequence[Review], numbers: Floats, versions: NDArray[np.int64]
     ) -> list[Prediction]:

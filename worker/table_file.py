@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,24 +18,25 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _JSON_LINES = ("", ".jsonl", ".ndjson", ".json", ".txt", ".log")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
 _PARQUET_GROUP_ROWS = 1000
+_OPEN_FILES = (Path("/dev"), Path("/dev/fd"))  # /dev/stdout may lead to a file of the shell's.
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
     """It takes its place once it is whole, so a failure leaves what was there."""
-    in_place = path.exists() and not path.is_file()  # a pipe or a device
-    target = path.resolve()
-    draft = path if in_place else target.with_name(f".{target.name}.partial")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        if not in_place:
+    with _explaining(path):
+        if path.exists() and (not path.is_file() or path.parent in _OPEN_FILES):
+            with path.open("ab") as file:
+                yield file
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.partial")
+        try:
+            with draft.open("wb") as file:
+                yield file
             draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        if not in_place and draft.exists():
-            draft.unlink()
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -43,14 +44,23 @@ def table_file(path: Path, columns: Columns) -> Iterator[Write]:
     kind = path.suffix.lower()
     if kind not in (*_SEPARATORS, *_JSON_LINES, ".parquet"):
         raise InputError(f"cannot write {path}: end its name in .jsonl, .csv, .tsv or .parquet")
-    with new_file(path) as file:
+    with new_file(path) as file, ExitStack() as stack:
         if kind == ".parquet":
-            with _parquet(file, columns) as write:
-                yield write
+            write = stack.enter_context(_parquet(file, columns))
         elif kind in _SEPARATORS:
-            yield _csv(file, columns, _SEPARATORS[kind])
+            write = _csv(file, columns, _SEPARATORS[kind])
         else:
-            yield _json_lines(file, columns)
+            write = _json_lines(file, columns)
+        # Its own errors are named at once, before another open file takes them for its own.
+        yield _explaining(path)(write)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def _json_lines(file: IO[bytes], columns: Columns) -> Write:

@@ -27,7 +27,10 @@ class _Names(NamedTuple):
 
 _OF = "(?:reviews?|comments?|feedback)"
 _ID = "(?:id|ids|uuid|guid|key|no|nr|num|number|code|hash)"
-_WHO = "(?:reviewer|user|customer|author|member|buyer|shopper|client|guest|taster|critic|profile)"
+_WHO = (
+    "(?:reviewer|user|customer|consumer|author|member|buyer|shopper|client|guest|taster|critic"
+    "|profile)"
+)
 _WHAT = (
     "(?:product|item|business|listing|article|offering|movie|film|book|beer|wine|hotel|restaurant"
     "|place|app|game|recipe|course|drug|clothing)"
@@ -43,16 +46,17 @@ _NOT_WORDS = f"{_MEASURES}|{_OTHERS}|{_ID}|{_WHO}|{_WHAT}|{_WHEN}|rating|stars?|
 
 _USUAL = {
     "review_id": _Names(
-        ["reviewid", f"(?:{_OF}|rating){_ID}|id{_OF}", "id|uuid|idoid"],
+        ["reviewid", f"{_OF}{_ID}|id{_OF}|ratingid", "id|uuid|idoid"],
         [rf"\breview {_ID}$"],
         f"{_OTHERS}|parent",
     ),
     "reviewer_id": _Names(
         [
             "reviewerid",
-            f"{_OF}?{_WHO}{_ID}|id{_WHO}|uid|(?:author)?steamid",
+            f"{_OF}?{_WHO}{{1,2}}{_ID}|id{_WHO}|uid|(?:author)?steamid",
             f"{_OF}?{_WHO}",
-            f"{_OF}?{_WHO}?(?:username|login|handle|email)",
+            f"{_OF}?{_WHO}?(?:username|login|handle)",
+            f"{_OF}?{_WHO}?email",
             f"{_OF}?(?:{_WHO}{{1,2}}(?:name|displayname|fullname)|{_WHO}?nickname)",
         ],
         [rf"\b{_WHO}\b.* {_ID}$", rf"\b{_WHO}\b.* name$"],
@@ -77,8 +81,8 @@ _USUAL = {
     ),
     "text": _Names(
         ["text", f"{_OF}{_BODY}", f"reviews?|feedback|opinion|{_BODY}", "description"],
-        [rf"\b{_BODY}\b", r"\breview$"],
-        f"{_NOT_WORDS}|{_HEADING}",
+        [rf"\b{_BODY}\b", r"\breviews?$"],
+        f"{_NOT_WORDS}|{_HEADING}|since",
     ),
     "rating": _Names(
         [
@@ -99,8 +103,14 @@ _USUAL = {
             "date",
             f"{_OF}?time",
         ],
-        [rf"\b(?:{_MADE}|added)\b", rf"\b{_WHEN}\b"],
-        f"{_MEASURES}|{_OTHERS}|{_WHO}|{_WHAT}|by|zone|birth|release|delivery|played|spent",
+        [
+            rf"\b(?:{_MADE}|added)\b",
+            rf"^(?!.*(?:update|modified|edit)).*\b{_WHEN}\b",
+            rf"\b{_WHEN}\b",
+        ],
+        # When a page was fetched only repeats the file's order, and would hide that it is sorted.
+        f"{_MEASURES}|{_OTHERS}|{_WHO}|{_WHAT}|by|zone|birth|release|delivery|played|spent"
+        r"|(?:scrap|crawl|fetch|export|download|ingest)\w*|seen",
     ),
 }
 FIELDS = tuple(_USUAL)
@@ -153,21 +163,39 @@ def choose(
         raise InputError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
     chosen = {field: _named(field, name, names) for field, name in overrides.items()}
     for field in FIELDS:
-        ranks = {name: _ranks(name).get(field) for name in names if name not in chosen.values()}
-        best = min((rank for rank in ranks.values() if rank is not None), default=None)
-        if field in chosen or best is None:
-            continue
-        first, *tied = (name for name, rank in ranks.items() if rank == best)
-        if any(cells(name) != cells(first) for name in tied):
-            flags = " or ".join(flag(field, name) for name in [first, *tied][:10])
-            raise InputError(f"several columns could be the {field}; add {flags}")
-        chosen[field] = first
+        free = [name for name in names if field in _ranks(name) and name not in chosen.values()]
+        if field not in chosen and (best := _best(field, {name: cells(name) for name in free})):
+            chosen[field] = best
     return {field: chosen[field] for field in FIELDS if chosen.get(field)}
 
 
 def listed(names: Sequence[str]) -> str:
     shown = [repr(name[:40]) for name in names if name]
     return ", ".join(shown[:20]) + ", ..." * (len(shown) > 20)
+
+
+def _best(field: str, candidates: Mapping[str, Sequence[Any]]) -> str | None:
+    """By name, except that a column with something in it beats an empty one."""
+    ranks = {}
+    for name, cells in candidates.items():
+        filled, rank = [str(cell) for cell in cells if cell not in (None, "")], _ranks(name)[field]
+        if not (rank and filled and _belie(field, filled)):
+            ranks[name] = not filled, rank
+    if not ranks:
+        return None
+    best = min(ranks.values())
+    first, *tied = (name for name in ranks if ranks[name] == best)
+    if any(candidates[name] != candidates[first] for name in tied):
+        flags = " or ".join(flag(field, name) for name in [first, *tied][:10])
+        raise InputError(f"several columns could be the {field}; add {flags}")
+    return first
+
+
+def _belie(field: str, cells: Sequence[str]) -> bool:
+    """Whether a column's cells show that its name means something else."""
+    if field == "review_id":
+        return len(set(cells)) <= 0.5 * len(cells)  # `id` may be the product's.
+    return field == "text" and all(map(str.isdecimal, cells))  # `feedback` may be 0 or 1.
 
 
 def _named(field: str, name: str, names: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The order to replay in: by time, and never in one that gives the stars away."""
 
+import logging
 import math
 from collections.abc import Sequence
 from operator import attrgetter
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from producers.dump.row import Row
 from producers.dump.spool import Numbers
 
+log = logging.getLogger(__name__)
+
 _IDS = ("review_id", "reviewer_id", "product_id")
 # All that is kept of a row in memory while it waits on disk. Ids are hashed.
 KEY = np.dtype([("time_s", "f8"), ("star", "f8"), *((field, "u4") for field in _IDS)])
 Keys = NDArray[np.void]
 
-# Neighbours' stars may be this alike, as a correlation, and three standard errors more.
-_HARMLESS_CORRELATION = 0.1
+_HARMLESS_LIKENESS, _SUSPECT_LIKENESS = 0.1, 0.5
 
 
 class Order(NamedTuple):
@@ -45,7 +47,8 @@ def by_time(keys: Keys) -> Order:
     moments = (times_s != np.roll(times_s, 1)).cumsum()
     untimed = int(np.isinf(times_s).sum())
 
-    sorted_by = "star" if _stars_are_sorted(keys["star"][numbers], moments) else None
+    likeness = _likeness_of_neighbours(keys["star"][numbers], moments)
+    sorted_by = "star" if likeness > _HARMLESS_LIKENESS else None
     # Times that are missing, or that most rows share, are no order at all.
     blind = numbers[np.isinf(times_s) | (np.bincount(moments)[moments] > len(keys) / 2)]
     for kind in ("product", "reviewer"):
@@ -57,22 +60,33 @@ def by_time(keys: Keys) -> Order:
     if untimed == len(keys):
         how = f"shuffled, as the file is sorted by {sorted_by}" if sorted_by else "as in the file"
         return Order(numbers, f"{how}; there are no times")
-    how = "by time" + f", with ties shuffled, as they are sorted by {sorted_by}" * bool(sorted_by)
-    return Order(numbers, how + f"; the {untimed:,} with no time come last" * bool(untimed))
+    if _likeness_of_neighbours(keys["star"][numbers], np.zeros_like(moments)) > _SUSPECT_LIKENESS:
+        log.warning(
+            "in time order the reviews are all but sorted by star, which flatters the error; "
+            "if the times are not those of writing, add --column timestamp="
+        )
+    how = "by time"
+    if sorted_by:
+        how += f", with ties shuffled, as they are sorted by {sorted_by}"
+    if untimed:
+        how += f"; the {untimed:,} with no time come last"
+    return Order(numbers, how)
 
 
-def _stars_are_sorted(stars: NDArray[np.float64], moments: Numbers) -> bool:
-    """By von Neumann's ratio: in a random order, the squared differences between neighbours add up
-    to twice the squared deviations from the mean. Each moment is a sequence of its own.
+def _likeness_of_neighbours(stars: NDArray[np.float64], moments: Numbers) -> float:
+    """Their correlation within each moment, less three standard errors.
+
+    By von Neumann's ratio: in a random order, the squared differences between neighbours add up to
+    twice the squared deviations from the mean.
     """
     rated = ~np.isnan(stars)
     stars, moments = stars[rated], moments[rated]
     tied = moments[1:] == moments[:-1]
     means = np.bincount(moments, stars) / np.maximum(np.bincount(moments), 1)
     if not tied.any() or (expected := 2 * ((stars - means[moments]) ** 2).sum()) < 1e-9:
-        return False
+        return 0
     correlation = 1 - (np.diff(stars)[tied] ** 2).sum() / expected
-    return bool(correlation > _HARMLESS_CORRELATION + 3 / math.sqrt(tied.sum()))
+    return float(correlation - 3 / math.sqrt(tied.sum()))
 
 
 def _are_grouped(ids: NDArray[np.uint32]) -> bool:

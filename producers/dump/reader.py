@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Self
 
 import numpy as np
@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from producers.dump import layouts
 from producers.dump.columns import Overrides
+from producers.dump.files import open_files
 from producers.dump.identity import Identities
 from producers.dump.order import by_time, keys_of
 from producers.dump.remarks import Reject, Remarks
 from producers.dump.row import Row
 from producers.dump.rows import TableReader
 from producers.dump.scales import MAX_STRAY_SHARE, infer_scale
-from producers.dump.sources import sources, stem
 from producers.dump.spool import Spool
 from producers.dump.times import with_times
 from producers.errors import BadRow, InputError
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 # In file order, the scale is inferred from this many chunks.
 CHUNKS_AHEAD = 16
+
+Stars = NDArray[np.float64]  # NaN for none
 
 
 @dataclass(frozen=True)
@@ -97,19 +99,18 @@ class Dump:
     def _read(self) -> Generator[list[Row], None, None]:
         reading, remarks = self._reading, self._remarks
         identities = Identities(remarks, trust_ids="review_id" in reading.columns)
-        for source in sources(self._names):
+        for source in open_files(self._names):
             self.files.append(source.name)
             for table in layouts.tables(source, reading.columns, reading.encoding):
-                file = f"{source.name} sheet {table.sheet!r}" if table.sheet else source.name
-                reader = TableReader(file, stem(source.name), reading.columns, remarks)
-                timed = with_times(reader.chunks(table), reading.date_order, remarks)
+                reader = TableReader(source, table, reading.columns, remarks)
+                timed = with_times(reader.chunks(), reading.date_order, remarks)
                 for chunk in filter(None, identities.of_table(timed)):
                     self._found += len(chunk)
                     self._on_read(len(chunk))
                     yield chunk
-                remarks.check(file)
+                remarks.check(reader.file)
         if not self._found:
-            raise InputError(f"found no reviews: {self.files[-1]} has no rows")
+            raise InputError(f"found no reviews in {', '.join(self.files[:3])}")
 
     def _by_time(self, chunks: Iterable[list[Row]], spool: Spool) -> Iterator[list[Row]]:
         pieces = []
@@ -118,7 +119,7 @@ class Dump:
             pieces.append(keys_of(chunk))
         keys = np.concatenate(pieces)
         self._settle_scale(keys["star"])
-        stray = (keys["star"] < self.scale.low) | (keys["star"] > self.scale.high)
+        stray = self._are_strays(keys["star"])
         kept = np.flatnonzero(~stray)
         numbers, self.order = by_time(keys[kept])
         self.length = len(kept)
@@ -127,36 +128,39 @@ class Dump:
 
     def _in_file_order(self, chunks: Iterator[list[Row]]) -> Iterator[list[Row]]:
         ahead = deque(islice(chunks, 1 if self._reading.scale else CHUNKS_AHEAD))
-        self._settle_scale(np.array([row.rating for rows in ahead for row in rows], float))
+        self._settle_scale(_stars(chain.from_iterable(ahead)))
         self.order = "as in the file"
         return chain((ahead.popleft() for _ in range(len(ahead))), chunks)
 
-    def _settle_scale(self, stars: NDArray[np.float64]) -> None:
+    def _settle_scale(self, stars: Stars) -> None:
         self.scale = self._reading.scale or infer_scale(stars)
         if not self._reading.scale:
             rated = np.count_nonzero(~np.isnan(stars))
             log.info("scale: %s, from %s ratings; --scale overrides it", self.scale, f"{rated:,}")
 
-    def _on_scale(self, rows: list[Row]) -> list[Row]:
-        low, high = self.scale.low, self.scale.high
-        kept = []
-        for row in rows:
-            if row.rating is None or low <= row.rating <= high:
-                kept.append(row)
-            else:
-                self._reject_stray(row)
-        self.accepted += len(kept)
-        if self._reading.by_time and len(kept) < len(rows):
-            self._remarks.check()
-        return kept
+    def _are_strays(self, stars: Stars) -> NDArray[np.bool_]:
+        return (stars < self.scale.low) | (stars > self.scale.high)
 
-    def _reject_stray(self, row: Row) -> None:
-        reason = f"rating {row.rating:g} is off the scale {self.scale}"
-        self._remarks.reject_row(row, BadRow(reason, "the --scale is not the file's"))
-        self._strays += 1
-        # As many at each end as the inference itself may have left out.
-        if not self._reading.scale and self._strays > 2 * max(1, MAX_STRAY_SHARE * self._found):
+    def _on_scale(self, rows: list[Row]) -> list[Row]:
+        if (stray := self._are_strays(_stars(rows))).any():
+            self._reject_strays(list(compress(rows, stray)))
+            rows = list(compress(rows, ~stray))
+        self.accepted += len(rows)
+        return rows
+
+    def _reject_strays(self, rows: list[Row]) -> None:
+        for row in rows:
+            reason = f"rating {row.rating:g} is off the scale {self.scale}"
+            self._remarks.reject_row(row, BadRow(reason, "the --scale is not the file's"))
+        self._strays += len(rows)
+        if self._reading.by_time:
+            self._remarks.check()
+        elif not self._reading.scale and self._strays > max(2, MAX_STRAY_SHARE * self._found):
             raise InputError(
                 f"{self._strays:,} ratings are off the scale {self.scale} that the first ones "
                 "suggested; give the scale, as in --scale 1:10"
             )
+
+
+def _stars(rows: Iterable[Row]) -> Stars:
+    return np.array([row.rating for row in rows], float)

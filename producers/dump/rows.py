@@ -8,11 +8,15 @@ from typing import Any
 
 from producers.dump import columns
 from producers.dump.cells import Errors, StarColumn, read_texts, read_times
+from producers.dump.file_names import stem
 from producers.dump.layouts.page import Page, Table
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
+from producers.dump.source import Source
 from producers.errors import BadMessage, BadRow, InputError
 from producers.events import MAX_ID_CHARACTERS, MAX_MESSAGE_BYTES, Decoder, Review
+
+log = logging.getLogger(__name__)
 
 _WITHOUT = {
     "reviewer_id": "NO REVIEWER was found, so nothing is personalised",
@@ -21,14 +25,24 @@ _WITHOUT = {
     "rating": "NO RATING was found, so nothing is learned or scored",
 }
 _NOTHING_IN_IT = BadRow("has nothing in any of the columns", "the rows have differing columns")
+_TOTALS = BadRow("is a row of totals", "the table is a summary")
+_TOTAL_NAMES = ("total", "totals", "grand total", "sum", "mean")
 # JSON takes at most six bytes a character, so that with this many a review fits a message.
 _SURELY_FITS = MAX_MESSAGE_BYTES // 16
 _check = Decoder(Review).check
 
 
 class TableReader:
-    def __init__(self, file: str, stem: str, overrides: columns.Overrides, remarks: Remarks):
-        self._file, self._stem, self._overrides, self._remarks = file, stem, overrides, remarks
+    def __init__(
+        self, source: Source, table: Table, overrides: columns.Overrides, remarks: Remarks
+    ) -> None:
+        self.file = f"{source.name} sheet {table.sheet!r}" if table.sheet else source.name
+        self._source, self._table, self._overrides, self._remarks = (
+            source,
+            table,
+            overrides,
+            remarks,
+        )
         self._names: dict[str, None] = {}
         self._chosen: dict[str, str] = {}
         self._readers: dict[str, Callable[[list[Any], Errors], list[Any]]] = {
@@ -37,29 +51,48 @@ class TableReader:
             "rating": StarColumn().read,
         }
 
-    def chunks(self, table: Table) -> Iterator[list[Row]]:
-        for page in table.pages:
-            self._remarks.count(self._file, len(page.lines) + len(page.faults))
+    def chunks(self) -> Iterator[list[Row]]:
+        for page in self._table.pages:
             if not self._names.keys() >= set(page.names):
-                self._choose(page, table.layout)
+                chosen = self._choose(page)
+                if self._is_bystander(chosen):
+                    log.warning(
+                        "%s: left out, as it has only %s; name it by itself to read it",
+                        self.file,
+                        ", ".join(chosen),
+                    )
+                    return
+                self._adopt(chosen)
+            self._remarks.count(self.file, len(page.lines) + len(page.faults))
             rows, errors = self._read(page)
             faults = [(page.lines[n], error, page.row(n)) for n, error in errors.items()]
             for line, error, row in sorted([*page.faults, *faults], key=lambda fault: fault[0]):
-                self._remarks.reject(self._file, line, error, row)
-            if good := [row for n, row in enumerate(rows) if n not in errors] if errors else rows:
-                yield good
+                self._remarks.reject(self.file, line, error, row)
+            if errors:
+                rows = [row for n, row in enumerate(rows) if n not in errors]
+            if rows:
+                yield rows
 
-    def _choose(self, page: Page, layout: str) -> None:
+    def _choose(self, page: Page) -> dict[str, str]:
         """A key that JSON's first page lacks may still give a field that has no column."""
         self._names.update(dict.fromkeys(page.names))
-        names = list(self._names)
         try:
-            chosen = columns.choose(names, {**self._overrides, **self._chosen}, page.column)
+            return columns.choose(
+                list(self._names), {**self._overrides, **self._chosen}, page.column
+            )
         except InputError as error:
-            raise InputError(f"{self._file}: {error}") from None
+            raise InputError(f"{self.file}: {error}") from None
+
+    def _is_bystander(self, chosen: dict[str, str]) -> bool:
+        """Whether it is a catalogue or a list of users, such as Yelp packs with its reviews."""
+        telling = chosen.keys() & {"reviewer_id", "text", "rating"}
+        return self._source.among_others and bool(chosen) and len(telling) < 2
+
+    def _adopt(self, chosen: dict[str, str]) -> None:
+        names, layout = list(self._names), self._table.layout
         if not chosen.keys() & {"title", "text", "rating"}:
             raise InputError(
-                f"{self._file}, read as {layout}, has no text and no rating among its columns: "
+                f"{self.file}, read as {layout}, has no text and no rating among its columns: "
                 f"{columns.listed(names)}. Name them, as in --column text=NAME, "
                 "or --column text=3 where there is no header"
             )
@@ -67,32 +100,35 @@ class TableReader:
             return
         self._chosen = chosen
         taken = "".join(f"\n  {field:<12} {name!r}" for field, name in chosen.items())
-        self._remarks.say(self._file, f"read as {layout}{taken}")
+        self._remarks.say(self.file, f"read as {layout}{taken}")
         for field, loss in _WITHOUT.items():
             if field not in chosen and field not in self._overrides:
                 unused = columns.listed([name for name in names if name not in chosen.values()])
                 fix = f"; if it is one of {unused}, add --column {field}=NAME" if unused else ""
-                self._remarks.say(self._file, loss + fix, logging.WARNING)
+                self._remarks.say(self.file, loss + fix, logging.WARNING)
 
     def _read(self, page: Page) -> tuple[list[Row], Errors]:
         errors: Errors = {}
         cells = {field: self._column(page, field, errors) for field in columns.FIELDS}
         fields = (cells[field] for field in Review.__struct_fields__)
-        rows = list(map(Row, *fields, repeat(None), repeat(self._file), page.lines))
+        rows = list(map(Row, *fields, repeat(None), repeat(self.file), page.lines))
         for n, row in enumerate(rows):
-            if not row.text and row.rating is None and self._is_empty(row):
-                errors.setdefault(n, _NOTHING_IN_IT)
+            if not row.text and (error := self._why_no_review(row)):
+                errors.setdefault(n, error)
         self._check_sizes(cells, rows, errors)
         return rows, errors
 
-    def _is_empty(self, row: Row) -> bool:
+    def _why_no_review(self, row: Row) -> BadRow | None:
         own = (field for field, name in self._chosen.items() if name != columns.FILE_NAME)
-        return not any(getattr(row, field) for field in own)
+        words = [getattr(row, field) for field in own if field != "rating" and getattr(row, field)]
+        if not words and row.rating is None:
+            return _NOTHING_IN_IT
+        return _TOTALS if len(words) == 1 and str(words[0]).lower() in _TOTAL_NAMES else None
 
     def _column(self, page: Page, field: str, errors: Errors) -> Sequence[Any]:
         read, name = self._readers[field], self._chosen.get(field)
         if name is None or name == columns.FILE_NAME:
-            return read([name and self._stem], errors) * len(page.lines)
+            return read([name and stem(self._source.name)], errors) * len(page.lines)
         return read(page.column(name), errors)
 
     def _check_sizes(
@@ -105,7 +141,7 @@ class TableReader:
                 continue
             for n in (n for n, cell in enumerate(cells[field]) if len(cell) > limit):
                 review = rows[n].review()
-                review.review_id = review.review_id or "x" * 64  # Room for an id and a time.
+                review.review_id = review.review_id or "x" * 64  # Room for one that is made.
                 try:
                     _check(review)
                 except BadMessage as error:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from producers.dump.row import Row
-from producers.dump.sources import BLOCK_BYTES
+from producers.dump.source import BLOCK_BYTES
 from producers.errors import InputError
 
 RUN_BYTES = 32 << 20

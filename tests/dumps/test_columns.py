@@ -46,7 +46,7 @@ def taken(header):
             ",,,,full_text,overall_experience,created_at",
         ),
         (
-            "average_rating,predicted_rating,rating_text,owner_reply_text,product_title",
+            "average_rating,predicted_rating,rating_text,owner_reply_text,scraped_time,product_title",
             ",,product_title,,,,",
         ),
         (
@@ -61,12 +61,18 @@ def test_the_usual_names_are_recognised(header, expected):
 
 @pytest.mark.parametrize("tied", ["User ID,Customer ID", "taste rating,smell rating", "Body,Body"])
 def test_a_true_tie_stops_with_a_flag_that_works_when_pasted(save, tied):
-    path = save(f"title,{tied}\nFine,1,2\n")
+    path = save(f"title,{tied}\nFine,1.5,2.5\n")
     with pytest.raises(InputError, match="several columns") as raised:
         read(path)
     _, option = shlex.split(str(raised.value).split(" or ")[-1])
     (field,) = overrides = parse_overrides([option])
-    assert read(path, columns=overrides).column(field) in (["2"], [2])
+    assert read(path, columns=overrides).column(field) in (["2.5"], [2.5])
+
+
+def test_cells_may_overrule_a_name(save):
+    path = save("user_id,author,feedback,verified_reviews,overall,stars\n,ann,1,Fine,,4\n")
+    (review,) = read(path).reviews
+    assert (review.reviewer_id, review.text, review.rating) == ("ann", "Fine", 4)
 
 
 def test_columns_that_say_the_same_are_no_tie(save):

@@ -38,9 +38,21 @@ def test_row_numbers_stay_if_their_column_is_named(save):
     assert ids_of(save, rows, columns={"review_id": "id"}) == ["1", "2"]
 
 
-def test_an_id_that_is_really_the_products_loses_no_review(save):
-    rows = [("B77", f"user-{number}", "", "", 5, "Great") for number in range(5)]
+@pytest.mark.parametrize("ids", [["B77"] * 5, ["NA", "a", "b", "c", "NA"]])
+def test_reviews_that_share_an_id_are_not_lost(save, ids):
+    rows = [(each, f"user-{number}", "", "", 5, "Great") for number, each in enumerate(ids)]
     assert len(set(ids_of(save, rows))) == 5
+
+
+def test_an_edit_and_a_star_keep_their_reviews_id(save):
+    rows = [("a", "", "Fine"), ("a", "", "Fine, later"), ("a", 4, "")]
+    found = read(save(as_csv([("review_id", "rating", "text"), *rows])))
+    assert found.column("review_id") == ["a"] * 3
+
+
+def test_row_numbers_that_count_down_from_far_above_are_replaced(save):
+    rows = [(30_000 - number, "", "", "", 5, "Great") for number in range(600)]
+    assert "30000" not in ids_of(save, rows)
 
 
 def test_files_that_each_count_from_r0_do_not_collide_but_a_file_given_twice_does(save):
@@ -58,6 +70,7 @@ def test_files_that_each_count_from_r0_do_not_collide_but_a_file_given_twice_doe
     [
         (("ann", "2021-01-01", 5, "Great"), ("ann", 1609459200, 5, "Great"), 1),
         (("", "2021-01-01", 5, "Long" * 50), None, 1),
+        (("ann", "", 5, "Long" * 10), None, 1),
         (("ann", "2021-01-01", 5, "Great"), ("bo", "2021-01-01", 5, "Great"), 0),
         (("ann", "2021-01-01", 5, "Great"), ("ann", "2021-01-02", 5, "Great"), 0),
         (("ann", "2021-01-01", 5, "Great"), ("ann", "2021-01-01", 4, "Great"), 0),

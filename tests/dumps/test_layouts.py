@@ -65,6 +65,8 @@ RESAVED = {
         [[f" {n.upper().replace('_', ' ')} " for n in TABLE[0]], *TABLE[1:]]
     ),
     "an index and a last separator": as_csv([n or "", *row, ""] for n, row in enumerate(TABLE)),
+    "a line break in the header": CSV.replace("rating", '"Rating\n(1-5)"', 1),
+    "a list in each line": as_json_lines(r | {"items": [{"id": 1}]} for r in EXPECTED),
     "UTF-8 with a mark": CSV.encode("utf-8-sig"),
     "UTF-16": as_csv(TABLE, delimiter="\t").encode("utf-16"),
     "Windows-1252": CSV.encode("cp1252"),
@@ -109,7 +111,7 @@ def test_any_texts_survive_wherever_the_blocks_end(texts, writer, block_bytes):
     records = [{"review_id": f"r{n}", "text": text, "rating": 3} for n, text in enumerate(texts)]
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("producers.dump.sources.BLOCK_BYTES", block_bytes),
+        patch("producers.dump.source.BLOCK_BYTES", block_bytes),
     ):
         (path := Path(folder, "reviews")).write_bytes(WRITERS[writer](records).encode())
         found = read(path, encoding="utf-8")
@@ -123,7 +125,7 @@ def test_a_stray_quote_costs_only_its_own_row(save):
 
 
 def test_in_an_unquoted_tsv_two_quotes_do_not_join_the_rows_between_them(save):
-    texts = ['"Opens', "between", 'closes at 12"', '"Great" lamp']
+    texts = ['"Opens', "between", 'closes at 12"', '"Great"']
     assert (
         read(save("text\trating\n" + "".join(f"{t}\t5\n" for t in texts))).column("text") == texts
     )
@@ -150,6 +152,17 @@ def test_each_bad_line_of_json_is_rejected_with_its_number_and_reason(save):
     assert [reject.line for reject in found.rejects] == list(range(13, 22))
     assert ["size limit" in reject.reason for reject in found.rejects[5:8]] == [False, True, True]
     assert len(found.reviews) + found.dump.copies == 18
+
+
+def test_one_odd_record_costs_only_itself(save):
+    found = read(save(as_json_lines([{"text": "a", "rating": {"value": 4}}]) + JSON_LINES))
+    assert (fields_of(found.reviews), [reject.line for reject in found.rejects]) == (EXPECTED, [1])
+
+
+def test_a_row_of_totals_is_no_review(save):
+    assert [reject.reason for reject in read(save(CSV + "Total,,,,,3.3,\n")).rejects] == [
+        "is a row of totals"
+    ]
 
 
 def test_what_python_writes_as_json_is_read(save):
@@ -179,15 +192,16 @@ def test_a_byte_of_another_encoding_past_the_first_block_costs_its_row_and_names
 
 
 def test_snap_has_values_over_several_lines_and_anonymous_reviewers(save):
-    block = "review/userId: unknown\nreview/text: one\ntwo: three\n\nreview/score: 13/20\n\n"
-    found = read(save(block * 2))
+    block = "review/userId: unknown\n\nreview/score: 13/20\nreview/text: one\ntwo: three\n\n"
+    found = read(save(f"{block}product/productId: lamp\n{block}"))
+    assert found.column("product_id") == [None, "lamp"]
     assert [(r.reviewer_id, r.text, r.rating) for r in found.reviews] == [
         (None, "one\ntwo: three", 13)
     ] * 2
 
 
 def test_a_table_with_no_header_needs_its_columns_by_place(save):
-    path = save('"5","Bright","It folds flat"\n"1","Dim","Poor"\n')
+    path = save("5\tBright\tLight, cheap, small, flat\n1\tDim\tPoor\n")
     with pytest.raises(InputError, match=re.escape("--column text=3")):
         read(path)
     assert read(path, columns={"rating": "1", "text": "3"}).column("rating") == [5, 1]
@@ -240,7 +254,9 @@ def test_parquet_as_pandas_and_spark_write_it(tmp_path):
     [
         ("", "is empty"),
         ("\n \n", "is empty"),
-        ("text,rating\n", "has no rows"),
+        ("text,rating\n", "found no reviews in"),
+        ("<!DOCTYPE html>\n<body>\nSign in\n", "is a web page"),
+        ('{"text":{"0":"a","1":"b"},"rating":{"0":5,"1":1}}', 'orient="records"'),
         ("a,b\n1,2\n", "no text and no rating among its columns: 'a', 'b'"),
         ("// note\n" + json.dumps(EXPECTED), "starts on line 1 with '// note"),
         ("text,rating\nfine,good\npoor,bad\nso so,3\n", "2 of the 3 rows.*--column rating=NAME"),

@@ -67,3 +67,9 @@ def test_stars_sorted_within_each_day_are_shuffled_within_it(save):
     stars, times = found.column("rating"), found.column("timestamp")
     assert times == sorted(times)
     assert abs(np.corrcoef(stars[1:], stars[:-1])[0, 1]) < 0.07
+
+
+def test_times_that_only_repeat_an_order_by_star_get_a_warning(save, caplog):
+    by_star = sorted(RECORDS, key=itemgetter("rating"))
+    read(save(as_json_lines(r | {"timestamp": 10**9 + n} for n, r in enumerate(by_star))))
+    assert "flatters the error" in caplog.text

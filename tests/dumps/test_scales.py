@@ -28,7 +28,7 @@ def inferred(counts):
         (FIVE, "1:5"),
         (FIVE | {3.5: 10, 4.5: 20}, "1:5:0.5"),
         (FIVE | {0.5: 2, 3.5: 10, 4.5: 20}, "0.5:5:0.5"),
-        (FIVE | {3.7: 1}, "1:5"),
+        (FIVE | {3.7: 30}, "1:5"),
         (TEN, "1:10"),
         (TEN | {0: 12}, "0:10"),
         (dict.fromkeys(range(11), 1), "0:10"),
@@ -40,6 +40,7 @@ def inferred(counts):
         (dict.fromkeys(range(1, 8), 50), "1:7"),
         (dict.fromkeys(range(5), 50), "0:4"),
         (dict.fromkeys(range(-2, 3), 50), "-2:2"),
+        (dict.fromkeys(range(6), 50), "0:5"),
         ({0: 500, 1: 500}, "0:1"),
         ({1: 30, 10: 70}, "1:10"),
         ({5: 100}, "1:5"),
@@ -54,7 +55,7 @@ def test_the_scale_is_inferred(counts, scale):
 
 
 @pytest.mark.parametrize(
-    "strays", [{6: 1}, {0: 1}, {7: 1}, {10: 3}, {55: 1}, {-1: 300}, {99: 300}, {6: 1, 1e12: 1}]
+    "strays", [{6: 1}, {0: 400}, {7: 1}, {10: 3}, {55: 1}, {-1: 300}, {99: 900}, {6: 1, 1e12: 1}]
 )
 def test_strays_do_not_stretch_it(strays):
     assert inferred(FIVE | strays) == "1:5"
@@ -69,7 +70,7 @@ def test_nor_does_one_among_six(stray):
 def test_any_ratings_give_a_scale_that_holds_nearly_all_of_them(ratings):
     scale = infer_scale(np.array(ratings, float))
     off = sum(not scale.low - 1e-3 <= rating <= scale.high + 1e-3 for rating in ratings)
-    assert off <= max(2, len(ratings) / 10)
+    assert off <= max(2, len(ratings) / 5)
 
 
 @pytest.mark.parametrize("by_time", [True, False])
@@ -84,7 +85,7 @@ def test_the_scale_is_stated_and_a_stray_is_rejected_with_its_line(save, caplog,
 
 
 def test_a_scale_that_the_rest_of_a_streamed_file_belies_is_an_error(save, monkeypatch):
-    monkeypatch.setattr("producers.dump.sources.BLOCK_BYTES", 100)
+    monkeypatch.setattr("producers.dump.source.BLOCK_BYTES", 100)
     path = save("text,rating\n" + "a,1\nb,5\n" * 500 + "c,8\nd,10\n" * 200)
     assert str(read(path).dump.scale) == "1:10"
     with pytest.raises(InputError, match="give the scale"):

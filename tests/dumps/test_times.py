@@ -24,6 +24,7 @@ def times(save):
         lambda m: m.timestamp() / 86400 + 25569,
         lambda m: (m + timedelta(hours=2)).strftime("%Y-%m-%dT%H:%M:%S+02:00"),
         lambda m: (m - timedelta(hours=7)).strftime("%a %b %d %H:%M:%S -0700 %Y"),
+        lambda m: (m + timedelta(hours=2)).strftime("%a %b %d %Y %H:%M:%S GMT+0200 (Summer Time)"),
         "{:%Y%m%d%H%M%S}".format,
         "{:%Y/%m/%d %H:%M:%S}".format,
         "{:%Y-%m-%d %H:%M:%S UTC}".format,
@@ -50,7 +51,7 @@ def test_a_date_order_that_nothing_settles_is_never_guessed(times):
 
 
 def test_a_day_above_12_settles_the_rows_before_it_however_many(times, monkeypatch, caplog):
-    monkeypatch.setattr("producers.dump.sources.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("producers.dump.source.BLOCK_BYTES", 1000)
     found = times(["01/02/2021"] * 500 + ["13/02/2021"]).column("timestamp")
     assert [time[:10] for time in found] == ["2021-02-01"] * 500 + ["2021-02-13"]
     assert "dates are day-first" in caplog.text
@@ -64,6 +65,14 @@ def test_both_orders_in_one_column_stop_unless_one_is_given(times):
 
 
 def test_no_time_is_allowed_and_a_wrong_one_is_rejected(times):
-    found = times(["", "NULL", "0001-01-01", "2021-01-01", "last week", "31 Feb 2021", "12:30"])
-    assert found.column("timestamp") == [None, None, None, "2021-01-01T00:00:00Z"]
-    assert [reject.line for reject in found.rejects] == [6, 7, 8]
+    nothing = ["", "NULL", "0001-01-01", "0000-00-00 00:00:00", "0", "-1"]
+    wrong = ["last week", "45 days ago", "31 Feb 2021", "12:30", "3. Oktober 2021"]
+    found = times([*nothing, "20210101", *wrong])
+    assert found.column("timestamp") == [None] * 6 + ["2021-01-01T00:00:00Z"]
+    assert [reject.line for reject in found.rejects] == [9, 10, 11, 12, 13]
+
+
+def test_a_short_date_with_dashes_may_start_with_its_year(times):
+    with pytest.raises(InputError, match="day-first or --date-order year-first"):
+        times(["14-03-21"])
+    assert times(["14-03-21"], date_order="year-first").column("timestamp")[0][:10] == "2014-03-21"

@@ -52,7 +52,7 @@ _OPTIONS = [
     ),
     option(
         "--date-order",
-        type=click.Choice(["day-first", "month-first"]),
+        type=click.Choice(["day-first", "month-first", "year-first"]),
         help="For dates such as 01/02/2024, where no day above 12 settles it.",
     ),
     option("--encoding", metavar="NAME", callback=_text_encoding, help="Such as cp1250."),
@@ -67,7 +67,7 @@ def dump_options(command: F) -> F:
 
 
 def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:
-    from producers.dump.sources import would_read
+    from producers.dump.file_names import would_read
 
     paths = [path for path in outputs if path]
     for path in paths:

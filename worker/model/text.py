@@ -60,13 +60,15 @@ _COUNT = (
 )
 _STARS = "stars?|sterne?|étoiles?|estrellas?|stell[ae]"
 _STAR_TITLE = re.compile(
-    rf"""[\s(.!]*+ (?: (?:{_COUNT}) (?:\ and\ a\ half)? [\s-]*+ (?: (?:{_STARS}) \s*+ )?
+    rf"""[\s(.!]*+ (?: (?:rated|rating:?)\ )?
+        (?: (?:{_COUNT}) (?:\ and\ a\ half)? [\s-]*+ (?: (?:{_STARS}) \s*+ )?
                         (?: (?:/|out\ of|of) \s*+ (?:{_COUNT}) \s*+ (?:{_STARS})? )?
                     | (?:{_COUNT}) \s*+ (?:[*★⭐]|つ?星) | 星(?:{_COUNT})つ
                     | [*★☆⭐] [*★☆⭐\ufe0f\s]*+
-        ) [\s).!]*+""",
+        ) (?:\ ?review|\ ?rating)? [\s).!]*+""",
     re.VERBOSE,
 )
+_SCRAPED_STAR = re.compile(r"\d\.\d out of 5 stars")  # Amazon's pages put it before each title.
 
 
 def clean_title(title: str) -> str:
@@ -75,8 +77,10 @@ def clean_title(title: str) -> str:
     >>> [clean_title(title) for title in ("Five Stars", "4/5", "★★☆", "Five stars for the lid")]
     ['', '', '', 'Five stars for the lid']
     """
-    title = title and clean(title)
-    return "" if title and _STAR_TITLE.fullmatch(title.lower()) else title
+    if not title:
+        return title
+    title = clean(title[stated.end() :] if (stated := _SCRAPED_STAR.match(title)) else title)
+    return "" if _STAR_TITLE.fullmatch(title.lower()) else title
 
 
 def clean(text: str) -> str:

@@ -1,8 +1,9 @@
 """What `--predictions` writes: each prediction beside its review and its true star."""
 
+from operator import itemgetter
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from producers.dump.row import Row
 from worker.engine import Result
@@ -23,14 +24,16 @@ COLUMNS = {
     "title": str,
     "text": str,
 }
+_in_order = itemgetter(*COLUMNS)
 
 
 def prediction_rows(stretch: Stretch, result: Result) -> list[tuple[Any, ...]]:
     rows = []
     predicted = result.steps.review[result.steps.predicts].tolist()
     for number, prediction in zip(predicted, result.predictions(), strict=True):
-        row, fields = stretch.events[number], astuple(prediction)
-        if isinstance(row, Row):
-            known = row.iso_time(), stretch.true_stars[number]
-            rows.append((*fields[:3], *known, *fields[3:], row.title, row.text))
+        if isinstance(row := stretch.events[number], Row):
+            cells = asdict(prediction)
+            cells["timestamp"], cells["rating"] = row.iso_time(), stretch.true_stars[number]
+            cells["title"], cells["text"] = row.title, row.text
+            rows.append(_in_order(cells))
     return rows

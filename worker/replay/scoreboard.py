@@ -95,7 +95,7 @@ class RunningMean:
             else:
                 self._waiting[review_id] = float(means[step])
         means = means[learns]
-        return means, scale.low + scale.step * np.round((means - scale.low) / scale.step)
+        return means, scale.low + scale.step * np.round(scale.places(means))
 
 
 class Scoreboard:

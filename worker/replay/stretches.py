@@ -1,5 +1,6 @@
 """A dump's rows as the events that a live worker would have met, on the dump's own clock."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from producers.dump.row import Row
 from producers.errors import InputError
 from producers.events import Event
 from producers.timeline import StarDelay
+
+log = logging.getLogger(__name__)
 
 # A batch's predictions take memory by the event, however short its lines are.
 MAX_EVENTS = 8000
@@ -27,6 +30,7 @@ class EventClock:
     def __init__(self) -> None:
         self.first_s: float | None = None
         self._now_s = 0.0
+        self.behind = 0  # rows that came after a later one
 
     def times(self, rows: Sequence[Row]) -> list[float]:
         times, now_s = [], self._now_s
@@ -36,6 +40,8 @@ class EventClock:
                     self.first_s = row.time_s
                 if row.time_s - self.first_s > now_s:
                     now_s = row.time_s - self.first_s
+                elif row.time_s - self.first_s < now_s:
+                    self.behind += 1
             times.append(now_s)
         self._now_s = now_s
         return times
@@ -43,7 +49,7 @@ class EventClock:
 
 def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[Stretch]:
     """With no delay, each star comes with its review."""
-    clock, delay = EventClock(), StarDelay(delay_s)
+    clock, delay, warned = EventClock(), StarDelay(delay_s), False
     for rows in chunks:
         times_s = clock.times(rows)
         if not delay_s:
@@ -53,6 +59,9 @@ def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[S
         elif clock.first_s is None:
             raise InputError("--delay is in event time, and the reviews have no times")
         else:
+            if not warned and clock.behind > len(rows) / 2:
+                log.warning("the file is not in time order, so stars do not come when --delay says")
+                warned = True
             yield from _gathered(_delayed(times_s, rows, delay))
     yield from _gathered((due_s, star, None) for due_s, star in delay.due())
 

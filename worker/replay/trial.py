@@ -49,10 +49,10 @@ class Trial:
     ) -> None:
         self._dump, self._delay_s, self._horizon_s = dump, delay_s, horizon_s
         self._write_predictions = write_predictions
-        counterpart = replace(settings, content_only=not settings.content_only)
-        self._engines = [
-            Engine.create(MemoryStore(), each) for each in [settings, counterpart][: 1 + reports]
-        ]
+        self._engines = [Engine.create(MemoryStore(), settings)]
+        if reports:
+            counterpart = replace(settings, content_only=not settings.content_only)
+            self._engines.append(Engine.create(MemoryStore(), counterpart))
         # Into the engines and their results, for a report.
         self._personal, self._content_only = (1, 0) if settings.content_only else (0, 1)
         self._running_mean, self._scoreboard = RunningMean(settings.scale), Scoreboard()

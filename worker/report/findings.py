@@ -102,7 +102,7 @@ def confusion(scored: Scored, scale: Scale) -> Confusion:
     spans = [stars[first : first + width] for first in range(0, scale.size, width)]
     names = [f"{span[0]:g}" + f"–{span[-1]:g}" * (len(span) > 1) for span in spans]
     true, predicted = (
-        np.round((values - scale.low) / scale.step).astype(int) // width
+        np.round(scale.places(values)).astype(int) // width
         for values in (scored["star"], scored[PERSONAL][:, 1])
     )
     counts = np.bincount(true * len(spans) + predicted, minlength=len(spans) ** 2)

@@ -77,7 +77,7 @@ class Record:
                 self._times_s[event.review_id] = event.time_s
 
     def _add_chances(self, chances: Floats, stars: Floats) -> None:
-        places = (stars - self._scale.low) / self._scale.step
+        places = self._scale.places(stars)
         # A star between two steps came true in part for each.
         came_true = np.maximum(1 - abs(places[:, None] - np.arange(self._scale.size)), 0).ravel()
         bins = np.minimum(chances.ravel() * CHANCE_BINS, CHANCE_BINS - 1).astype(int)

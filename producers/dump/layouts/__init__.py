@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -9,12 +10,19 @@ from producers.dump.columns import Overrides
 from producers.dump.layouts import delimited, json_lines, json_stream, research
 from producers.dump.layouts.lines import UNICODE, encoding_of, split_lines, utf8_blocks
 from producers.dump.layouts.page import Table
-from producers.dump.sources import PARQUET, XLS, ZIP, Source
+from producers.dump.source import PARQUET, XLS, ZIP, Source
 from producers.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _LINES_JUDGED = 50
+_NO_DUMPS = [
+    (rb"(?i)\s*<(!doctype|html|\?xml)", "a web page or XML, and no dump"),
+    (
+        rb'\{"[^"]*":\{"\d+":[^{}]*,"\d+":|\{"columns":\[|\{"0":\{',
+        'JSON by column or index, as pandas writes it; save it with orient="records"',
+    ),
+]
 
 
 def tables(source: Source, overrides: Overrides, encoding: str | None) -> Iterator[Table]:
@@ -46,8 +54,12 @@ def _text_table(source: Source, overrides: Overrides, given: str | None) -> Tabl
     if not lines:
         raise InputError(f"{source.name} is empty")
 
-    wrapper = json_stream.wrapper_length(head)
-    if not wrapper and json_lines.fits(lines):
+    for pattern, what in _NO_DUMPS:
+        if re.match(pattern, head):
+            raise InputError(f"{source.name} is {what}")
+
+    wrapper = json_stream.wrapper_of(head)
+    if json_lines.fits(lines) and not (wrapper and len(lines) == 1):
         return Table("one object a line", json_lines.pages(split_lines(blocks)))
     if json_stream.fits(lines):
         return Table("JSON", json_stream.pages(source.name, blocks, wrapper))

@@ -36,7 +36,7 @@ def find_header(first_rows: Sequence[Sequence[Any]], overrides: Overrides) -> He
     if filled and places and not set(places) <= set(best.names):
         # Columns that are given by their places have no header.
         width = len(filled[0][1])
-        return Header(width, 0, [str(place + 1) for place in range(width)])
+        return Header(1, 0, [str(place + 1) for place in range(width)])
     return best
 
 

@@ -23,52 +23,46 @@ def fits(first_lines: Sequence[bytes]) -> bool:
     return bool(_OPENING.match(b"".join(lines[:3])))
 
 
-def wrapper_length(head: bytes) -> int:
-    """How many characters come before the array in `{"count": 2, "reviews": [{...`, if any."""
+def wrapper_of(head: bytes) -> str:
+    """What comes before the array in `{"count": 2, "reviews": [{...`, if anything does."""
     text = as_text(head[:10_000])
     for key in _WRAPPER.finditer(text):
         opening = text[: key.end()]
-        for depth in (1, 2):
-            try:
-                json.loads(opening + "0" + "}" * depth)
-            except (ValueError, RecursionError):
-                continue
-            return len(opening)
-    return 0
+        if _closes(opening, "}") or _closes(opening, "}}"):
+            return opening
+    return ""
 
 
-def pages(name: str, blocks: Iterable[bytes], wrapper: int) -> Iterator[Page]:
+def pages(name: str, blocks: Iterable[bytes], wrapper: str) -> Iterator[Page]:
     """Past a syntax error the next object cannot be found, so that ends the reading."""
-    text, line, in_array = "", 1, False
-    at = wrapper
+    text, at, line, in_array = "", len(wrapper), 1, False
     texts = codecs.iterdecode(blocks, "utf-8", "surrogateescape")
     for piece, following in pairwise(chain(texts, [""])):
         text += piece
         records, lines, faults, counted = [], [], [], 0
         while (at := _after_gap(text, at)) < len(text):
             line, counted = line + text.count("\n", counted, at), at
-            if text[at] == "[]"[in_array]:
-                if in_array and wrapper:
-                    if not following:
-                        _check_tail(name, text[at + 1 :], line)
-                        in_array, at = False, len(text)
+            may_go_on = following and len(text) - at <= MAX_ROW_BYTES
+            if wrapper and in_array and text[at] == "]":
+                if may_go_on:
                     break
+                _check_tail(name, wrapper, text[at + 1 :], line)
+                in_array, at = False, len(text)
+            elif text[at] == ("]" if in_array else "["):
                 in_array, at = not in_array, at + 1
-                continue
-            try:
-                value, end = _decode_at(text, at)
-            except (ValueError, RecursionError) as error:
-                if following and len(text) - at <= MAX_ROW_BYTES:
-                    break  # It may go on in the next piece.
-                raise _broken(name, text[at:], line, error) from None
-            if isinstance(value, dict):
-                records.append(value)
-                lines.append(line)
             else:
-                faults.append(Fault(line, _NO_OBJECT, text[at:end]))
-            at = end
-        if len(text) - at > MAX_ROW_BYTES:
-            _check_tail(name, text[at:], line)
+                try:
+                    value, end = _decode_at(text, at)
+                except (ValueError, RecursionError) as error:
+                    if may_go_on:
+                        break
+                    raise _broken(name, text[at:], line, error) from None
+                if isinstance(value, dict):
+                    records.append(value)
+                    lines.append(line)
+                else:
+                    faults.append(Fault(line, _NO_OBJECT, text[at:end]))
+                at = end
         line += text.count("\n", counted, at)
         text, at = text[at:], 0
         yield page_of_records(records, lines, faults)
@@ -81,12 +75,19 @@ def _after_gap(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def _check_tail(name: str, tail: str, line: int) -> None:
-    """After a wrapper's array, only the wrapper may end."""
-    if not tail.rstrip().endswith("}") or _WRAPPER.search(tail):
+def _closes(opening: str, tail: str) -> bool:
+    try:
+        json.loads(f"{opening}[]{tail}")
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _check_tail(name: str, wrapper: str, tail: str, line: int) -> None:
+    if not _closes(wrapper, tail) or _WRAPPER.search(tail):
         raise InputError(
-            f"cannot read {name}: the wrapper around its reviews does not end after line {line}; "
-            "the file is truncated, or holds several wrappers"
+            f"cannot read {name}: the object around its reviews does not end after line {line}; "
+            "the file is truncated, or holds several such lists"
         )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import chardet
 
 from producers.dump.layouts.page import Fault
-from producers.dump.sources import BLOCK_BYTES, Source, explaining
+from producers.dump.source import BLOCK_BYTES, Source, explaining
 from producers.errors import BadRow
 
 MAX_ROW_BYTES = BLOCK_BYTES
@@ -41,7 +41,7 @@ def encoding_of(head: bytes) -> str:
 
 
 def utf8_blocks(source: Source, encoding: str) -> Iterator[bytes]:
-    """A byte that does not belong to the encoding passes, and costs only the row that it is in."""
+    """A byte that does not belong to this encoding passes, and costs only the row that it is in."""
     blocks = source.blocks()
     if codecs.lookup(encoding).name not in ("ascii", "utf-8"):
         texts = codecs.iterdecode(blocks, encoding, "surrogateescape")

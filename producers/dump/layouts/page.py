@@ -1,5 +1,6 @@
 """What every layout gives: tables, a page of rows at a time, with cells as its parser made them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from producers.errors import BadRow
 # For a layout that has no blocks of bytes to go by.
 PAGE_ROWS = 2000
 MAX_NESTING = 4
-_RECORDS_SEARCHED_FOR_NESTING = 100
+_RECORDS_SEARCHED_FOR_NESTING = 30
 
 Record = dict[Any, Any]
 
@@ -60,13 +61,11 @@ def page_of_records(
     >>> page.names, page.column("user.id")
     (['text', 'user.id'], [7, None])
     """
-    paths = {
-        ".".join(map(str, path)): path
-        for record in records[:_RECORDS_SEARCHED_FOR_NESTING]
-        for path in _nested_paths(record, ())
-    }
-    outer = {path[0] for path in paths.values()}
+    some = records[:_RECORDS_SEARCHED_FOR_NESTING]
+    outer = _outer_keys(some)
     keys = [key for key in dict.fromkeys(chain.from_iterable(records)) if key not in outer]
+    nested = (path for record in some for path in _paths(record, ()))
+    paths = {".".join(map(str, path)): path for path in nested if path[1:] and path[0] in outer}
 
     def column(name: str) -> list[Any]:
         if name not in paths and ("." not in name or name in keys):
@@ -79,9 +78,19 @@ def page_of_records(
     return Page([*map(str, keys), *paths], column, records.__getitem__, lines, faults)
 
 
-def _nested_paths(record: Record, outer: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
-    for key, value in record.items():
-        if isinstance(value, dict) and len(outer) < MAX_NESTING:
-            yield from _nested_paths(value, (*outer, key))
-        elif outer:
-            yield (*outer, key)
+def _outer_keys(records: Sequence[Record]) -> set[Any]:
+    """Those that mostly hold objects. Any other is a column, whatever an odd record has there."""
+    objects, others = Counter[Any](), Counter[Any]()
+    for record in records:
+        for key, value in record.items():
+            if value is not None:
+                (objects if isinstance(value, dict) else others)[key] += 1
+    return {key for key, count in objects.items() if count > others[key]}
+
+
+def _paths(value: object, path: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    if isinstance(value, dict) and len(path) <= MAX_NESTING:
+        for key, inner in value.items():
+            yield from _paths(inner, (*path, key))
+    else:
+        yield path

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from producers.dump.layouts.page import PAGE_ROWS, Page
-from producers.dump.sources import BLOCK_BYTES, Source, explaining
+from producers.dump.source import BLOCK_BYTES, Source, explaining
 
 
 def pages(source: Source) -> Iterator[Page]:

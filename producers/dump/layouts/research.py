@@ -25,29 +25,36 @@ def fits_tang(first_lines: Sequence[bytes]) -> bool:
 
 
 def snap_pages(batches: Iterable[Lines]) -> Iterator[Page]:
-    """A review ends where a key comes again. A line with no key goes on with the last value."""
-    record: Record = {}
-    key, first_key, start = "", "", 0
+    """A review ends at a blank line after its text, or where one of its keys comes again."""
+    block: dict[str, list[str]] = {}
+    key, start, size, has_ended = "", 0, 0, True
     for first, lines, faults, is_last in batches:
         records, starts = [], []
         for number, line in enumerate(map(as_text, lines), first):
-            if not (found := _SNAP_KEY.match(line)):
-                if key and not line.isspace() and len(record[key]) <= MAX_ROW_BYTES:
-                    record[key] += line
-                continue
-            key, value = found[1], line[found.end() :]
-            if record and (key in record or key == first_key):
-                records.append(record)
-                starts.append(start)
-                record = {}
-            if not record:
-                first_key, start = first_key or key, number
-            is_nobody = value.strip() == _SNAP_NOBODY and key.lower() == "review/userid"
-            record[key] = "" if is_nobody else value
+            if found := _SNAP_KEY.match(line):
+                key, line = found[1], line[found.end() :]
+                if has_ended or key in block:
+                    if block:
+                        records.append(_snap_record(block))
+                        starts.append(start)
+                    block, start, size, has_ended = {}, number, 0, False
+                block[key] = [line]
+            elif line.isspace():
+                has_ended = has_ended or key.lower().endswith("/text")
+            elif block and size <= MAX_ROW_BYTES:  # It goes on with the last value.
+                block[key].append(line)
+                size += len(line)
         if is_last:
-            records.append(record)
+            records.append(_snap_record(block))
             starts.append(start)
         yield page_of_records(records, starts, faults)
+
+
+def _snap_record(block: dict[str, list[str]]) -> Record:
+    record = {key: "".join(lines).strip() for key, lines in block.items()}
+    if record.get("review/userId") == _SNAP_NOBODY:
+        record["review/userId"] = ""
+    return record
 
 
 def tang_pages(batches: Iterable[Lines]) -> Iterator[Page]:

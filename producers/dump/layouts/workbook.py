@@ -9,7 +9,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 from producers.dump.columns import Overrides
 from producers.dump.layouts.header import ROWS_SEARCHED, Header, find_header
 from producers.dump.layouts.page import PAGE_ROWS, Page, Table, page_of_cells
-from producers.dump.sources import Source, explaining
+from producers.dump.source import Source, explaining
 
 log = logging.getLogger(__name__)
 

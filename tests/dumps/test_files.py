@@ -83,6 +83,27 @@ def test_a_folder_gives_its_dumps_and_their_names_may_be_the_products(save, tmp_
     assert "README.txt, cover.png" in caplog.text
 
 
+def test_in_a_folder_a_catalogue_is_not_taken_for_reviews(save, tmp_path, caplog):
+    business = save('{"business_id": "B77", "name": "Lamps", "stars": 3.5}', "yelp/business.json")
+    save((FORMATS / "yelp.json").read_bytes(), "yelp/review.json")
+    assert len(read(tmp_path / "yelp").reviews) == 6
+    assert "business.json: left out" in caplog.text
+    assert read(business).column("rating") == [3.5]
+
+
+def test_a_tar_that_is_cut_between_two_files_is_an_error(save):
+    plain = gzip.decompress(tarred(LINES))
+    with pytest.raises(InputError, match="truncated"):
+        read(save(plain[: 512 * (2 + len(LINES) // 512)]))
+
+
+@pytest.mark.parametrize("url", ["ftp://me:secret@127.0.0.1/x", "http://me:secret/@[bad/x"])
+def test_a_url_that_cannot_be_read_shows_no_password(url, caplog):
+    with pytest.raises(InputError, match="cannot read") as raised:
+        read(url)
+    assert "secret" not in str(raised.value) + caplog.text
+
+
 def test_a_missing_file_is_named_before_any_is_read(save, caplog):
     with pytest.raises(InputError, match=r"cannot read absent\.csv: No such file"):
         read(save(LINES), "absent.csv")
