@@ -1,26 +1,37 @@
 """Which rows are the same review: their ids, and the copies among them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 
 import msgspec
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
+from producers.dump.first_values import FirstValues
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
 
 _ROWS_THAT_NAME_A_FILE = 100
-_ID_DIGITS = 24
+_ID_BYTES = 12
 _KEEP = "to keep them, name their column with --column review_id=NAME"
+# The last bits of an owner's hash give way to its table's number, if it is anonymous.
+_TABLE_BITS = 20
+_TABLE_MASK = (1 << _TABLE_BITS) - 1
 
 _pack = msgspec.msgpack.Encoder().encode
 
+Flags = NDArray[np.bool_]
+
 
 class Identities:
+    """Reviews are compared by 64-bit hashes: of 10⁸, any two collide once in 3,000 dumps."""
+
     def __init__(self, remarks: Remarks, *, trust_ids: bool) -> None:
         self._remarks, self._trust_ids = remarks, trust_ids
-        self._originals: set[int] = set()
-        self._owners: dict[int, int] = {}  # of each id, both as hashes
-        self._own_to_table: set[int] = set()  # the ids of this table's anonymous reviews
+        self._originals = FirstValues()  # the number of the first row with each signature
+        self._owners = FirstValues()  # of each id
+        self._rows = self._tables = 0
 
     def of_table(self, chunks: Iterable[list[Row]]) -> Iterator[list[Row]]:
         """Drop the copies, and give each other row an id that is its own.
@@ -29,23 +40,19 @@ class Identities:
         which overlap agree on it. Otherwise it comes from the file, as far as that row.
         """
         so_far, keep_ids = None, False
-        self._own_to_table.clear()
+        self._tables += 1
         for rows in chunks:
             if so_far is None:
                 so_far = xxhash.xxh3_128(_pack(list(map(_content, rows[:_ROWS_THAT_NAME_A_FILE]))))
                 keep_ids = self._has_ids(rows)
-            originals = []
-            for row in rows:
-                if signature := _signature(row):
-                    if signature in self._originals:
-                        continue
-                    self._originals.add(signature)
-                if not (keep_ids and row.review_id and (self._trust_ids or self._owns_id(row))):
-                    so_far.update(_pack(_content(row)))
-                    row.review_id = f"{signature or so_far.intdigest():032x}"[:_ID_DIGITS]
-                originals.append(row)
-            self._remarks.copies += len(rows) - len(originals)
-            yield originals
+            signatures = _signatures(rows)
+            original = self._are_originals(signatures)
+            keeps_id = self._own_their_ids(rows, original) if keep_ids else np.zeros_like(original)
+            for n in np.flatnonzero(original & ~keeps_id).tolist():
+                so_far.update(signatures[n] or _pack(_content(rows[n])))
+                rows[n].review_id = (signatures[n] or so_far.digest())[:_ID_BYTES].hex()
+            self._remarks.copies += len(rows) - int(original.sum())
+            yield list(compress(rows, original.tolist()))
 
     def _has_ids(self, rows: Sequence[Row]) -> bool:
         ids = [str(row.review_id) for row in rows if row.review_id]
@@ -56,32 +63,48 @@ class Identities:
             return False
         return True
 
-    def _owns_id(self, row: Row) -> bool:
+    def _are_originals(self, signatures: list[bytes]) -> Flags:
+        signed = np.flatnonzero(list(map(len, signatures)))
+        keys, numbers = np.frombuffer(b"".join(signatures), np.int64)[::2], self._rows + signed
+        self._rows += len(signatures)
+        original = np.ones(len(signatures), bool)
+        original[signed] = self._originals.setdefault(keys, numbers) == numbers
+        return original
+
+    def _own_their_ids(self, rows: Sequence[Row], original: Flags) -> Flags:
         """An id may come again with an edit or a star, but not with another reviewer or product.
         With no reviewer, it is the same review within one table, and otherwise if its text is.
         """
-        if not (row.reviewer_id or row.text):
-            return True
-        key, owner = hash(row.review_id), hash((row.reviewer_id or row.text, row.product_id))
-        if key not in self._owners:
-            self._owners[key] = owner
-            if not row.reviewer_id:
-                self._own_to_table.add(key)
-        elif self._owners[key] != owner and key not in self._own_to_table:
-            self._remarks.say(row.file, f"ids that another review has too are replaced; {_KEEP}")
-            return False
-        return True
+        owns = np.array([row.review_id != "" for row in rows])
+        if self._trust_ids:
+            return owns
+        claims = original & owns & np.array([bool(row.reviewer_id or row.text) for row in rows])
+        rows = list(compress(rows, claims.tolist()))
+        ids = np.array([hash(row.review_id) for row in rows], np.int64)
+        owners = [hash((row.reviewer_id or row.text, row.product_id)) for row in rows]
+        anonymous = np.array([not row.reviewer_id for row in rows], bool)
+        table = 1 + self._tables % _TABLE_MASK
+        claimed = np.array(owners, np.int64) << _TABLE_BITS | anonymous * table
+        first = self._owners.setdefault(ids, claimed)
+        upheld = ((first ^ claimed) >> _TABLE_BITS == 0) | (first & _TABLE_MASK == table)
+        if not upheld.all():
+            self._remarks.say(rows[0].file, f"ids that another review has are replaced; {_KEEP}")
+        owns[claims] = upheld
+        return owns
 
 
-def _signature(row: Row) -> int | None:
-    """What copies of a review share. None for a review that another could match by chance.
+def _signatures(rows: Sequence[Row]) -> list[bytes]:
+    """What copies of each review share, or nothing if another could match it by chance.
 
     The less else is known, the longer its text must be: many write "Great!", and some often.
     """
-    least = 200 if not row.reviewer_id else 40 if row.time_s is None else 1
-    if len(row.text or "") < least:
-        return None
-    return xxhash.xxh3_128_intdigest(_pack((row.reviewer_id, row.time_s, row.rating, row.text)))
+    digest = xxhash.xxh3_128_digest
+    return [
+        digest(_pack((row.reviewer_id, row.time_s, row.rating, row.text)))
+        if len(row.text or "") >= (200 if not row.reviewer_id else 40 if row.time_s is None else 1)
+        else b""
+        for row in rows
+    ]
 
 
 def _content(row: Row) -> tuple[object, ...]:

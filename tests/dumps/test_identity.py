@@ -1,5 +1,9 @@
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from producers.dump.first_values import FirstValues
 from tests.dumps.reading import as_csv, read
 
 HEADER = ("id", "user", "product", "time", "rating", "text")
@@ -87,3 +91,17 @@ def test_a_copy_has_the_same_reviewer_time_star_and_text(save, first, second, co
     ]
     found = read(*files, by_time=by_time)
     assert (found.dump.copies, len(found.reviews)) == (copies, 2 - copies)
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(-40, 40), st.integers(0, 9)))))
+def test_first_values_are_those_of_a_dict(batches):
+    first, plain = FirstValues(), {}
+    for pairs in batches:
+        keys, values = np.array(pairs, np.int64).reshape(-1, 2).T
+        assert first.setdefault(keys, values).tolist() == [plain.setdefault(*p) for p in pairs]
+
+
+def test_anonymous_reviews_with_one_id_in_two_files_are_one_only_if_their_text_is(save):
+    files = [save(f"review_id,text\nr0,{text}\n", f"{n}.csv") for n, text in enumerate("aab")]
+    first, same, other = read(*files).column("review_id")
+    assert first == same != other
