@@ -21,7 +21,7 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 # The first thing wrong with each bad row, by its place in its page. The readers add to it.
-Errors = dict[int, BadRow]
+RowErrors = dict[int, BadRow]
 
 
 def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
@@ -32,14 +32,14 @@ def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
     )
 
 
-def read_texts(field: str, cells: list[Any], errors: Errors) -> list[str]:
+def read_texts(field: str, cells: list[Any], errors: RowErrors) -> list[str]:
     """Texts or ids. A number is its digits, also where a spreadsheet has made 7 into 7.0."""
     odd = [n for n, cell in enumerate(cells) if type(cell) is not str or not cell.isascii()]
     _convert(cells, odd, partial(_as_text, field), errors, "")
     return list(map(str.strip, cells))
 
 
-def read_times(cells: list[Any], errors: Errors) -> list[Timestamp]:
+def read_times(cells: list[Any], errors: RowErrors) -> list[Timestamp]:
     """As text or numbers. What they mean depends on the whole column: see `times`."""
     if set(map(type, cells)) == {int} and max(map(abs, cells)) < 1e30:
         return list(map(float, cells))
@@ -47,7 +47,11 @@ def read_times(cells: list[Any], errors: Errors) -> list[Timestamp]:
 
 
 def _convert(
-    cells: list[Any], which: Iterable[int], read: Callable[[Any], Any], errors: Errors, blank: Any
+    cells: list[Any],
+    which: Iterable[int],
+    read: Callable[[Any], Any],
+    errors: RowErrors,
+    blank: Any,
 ) -> None:
     for n in which:
         try:
@@ -93,7 +97,7 @@ class StarColumn:
     def __init__(self) -> None:
         self._out_of: str | None = None
 
-    def read(self, cells: list[Any], errors: Errors) -> list[float | None]:
+    def read(self, cells: list[Any], errors: RowErrors) -> list[float | None]:
         _convert(cells, range(len(cells)), self._star, errors, None)
         return cells
 
@@ -119,8 +123,7 @@ def _parse_star(cell: str) -> tuple[float | None, str | None]:
         return None, None
     if set(text) <= set("★☆⭐\ufe0f "):
         return float(text.count("★") + text.count("⭐")), None
-    if (parts := _STAR.fullmatch(text)) and math.isfinite(
-        star := float(parts[1].replace(",", "."))
-    ):
-        return star, parts[2]
-    raise wrong_column("rating", cell, "a number")
+    parts = _STAR.fullmatch(text)
+    if not parts or math.isinf(star := float(parts[1].replace(",", "."))):
+        raise wrong_column("rating", cell, "a number")
+    return star, parts[2]

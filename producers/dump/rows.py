@@ -7,9 +7,10 @@ from itertools import repeat
 from typing import Any
 
 from producers.dump import columns
-from producers.dump.cells import Errors, StarColumn, read_texts, read_times
+from producers.dump.cells import RowErrors, StarColumn, read_texts, read_times
 from producers.dump.file_names import stem
 from producers.dump.layouts.page import Page, Table
+from producers.dump.names import FIELDS
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
 from producers.dump.source import Source
@@ -37,16 +38,12 @@ class TableReader:
         self, source: Source, table: Table, overrides: columns.Overrides, remarks: Remarks
     ) -> None:
         self.file = f"{source.name} sheet {table.sheet!r}" if table.sheet else source.name
-        self._source, self._table, self._overrides, self._remarks = (
-            source,
-            table,
-            overrides,
-            remarks,
-        )
+        self._source, self._table = source, table
+        self._overrides, self._remarks = overrides, remarks
         self._names: dict[str, None] = {}
         self._chosen: dict[str, str] = {}
-        self._readers: dict[str, Callable[[list[Any], Errors], list[Any]]] = {
-            **{field: partial(read_texts, field) for field in columns.FIELDS},
+        self._readers: dict[str, Callable[[list[Any], RowErrors], list[Any]]] = {
+            **{field: partial(read_texts, field) for field in FIELDS},
             "timestamp": read_times,
             "rating": StarColumn().read,
         }
@@ -107,9 +104,9 @@ class TableReader:
                 fix = f"; if it is one of {unused}, add --column {field}=NAME" if unused else ""
                 self._remarks.say(self.file, loss + fix, logging.WARNING)
 
-    def _read(self, page: Page) -> tuple[list[Row], Errors]:
-        errors: Errors = {}
-        cells = {field: self._column(page, field, errors) for field in columns.FIELDS}
+    def _read(self, page: Page) -> tuple[list[Row], RowErrors]:
+        errors: RowErrors = {}
+        cells = {field: self._column(page, field, errors) for field in FIELDS}
         fields = (cells[field] for field in Review.__struct_fields__)
         rows = list(map(Row, *fields, repeat(None), repeat(self.file), page.lines))
         for n, row in enumerate(rows):
@@ -125,14 +122,14 @@ class TableReader:
             return _NOTHING_IN_IT
         return _TOTALS if len(words) == 1 and str(words[0]).lower() in _TOTAL_NAMES else None
 
-    def _column(self, page: Page, field: str, errors: Errors) -> Sequence[Any]:
+    def _column(self, page: Page, field: str, errors: RowErrors) -> Sequence[Any]:
         read, name = self._readers[field], self._chosen.get(field)
         if name is None or name == columns.FILE_NAME:
             return read([name and stem(self._source.name)], errors) * len(page.lines)
         return read(page.column(name), errors)
 
     def _check_sizes(
-        self, cells: dict[str, Sequence[Any]], rows: list[Row], errors: Errors
+        self, cells: dict[str, Sequence[Any]], rows: list[Row], errors: RowErrors
     ) -> None:
         """Replay takes what a live worker would, and no more."""
         for field in ("review_id", "reviewer_id", "product_id", "title", "text"):

@@ -2,7 +2,8 @@ import shlex
 
 import pytest
 
-from producers.dump.columns import FIELDS, choose, parse_overrides
+from producers.dump.columns import choose, parse_overrides
+from producers.dump.names import FIELDS
 from producers.errors import InputError
 from tests.dumps.reading import read
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from worker.model.compiled import kernel, part
-from worker.model.text import GAP, LETTER, MARK, character_kinds, clean, clean_title
+from worker.model.text import GAP, LETTER, MARK, character_kinds, clean
+from worker.model.titles import clean_title
 
 TERM_BITS = 21
 TERM_ROWS = 1 << TERM_BITS

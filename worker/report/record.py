@@ -11,6 +11,7 @@ from producers.events import Id
 from producers.scale import Scale
 from worker.engine import Result
 from worker.model.learner import PROBABILITIES, Floats
+from worker.model.titles import clean_title
 from worker.replay.stretches import Stretch
 
 MODELS = PERSONAL, CONTENT_ONLY, RUNNING_MEAN = "starcast", "content only", "running mean"
@@ -63,7 +64,8 @@ class Record:
         self._add_chances(personal.numbers[learned, PROBABILITIES:], scored["star"])
 
         for review in reviews[-self._seen % self._stride :: self._stride]:
-            self.sample.append(f"{review.title} {review.text}"[:_SAMPLE_CHARACTERS])
+            words = f"{clean_title(review.title or '')} {review.text}"
+            self.sample.append(words[:_SAMPLE_CHARACTERS])
         self._seen += len(reviews)
         if len(self.sample) > 2 * _TEXTS_SAMPLED:
             self.sample, self._stride = self.sample[::2], 2 * self._stride

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from producers.dump.columns import Overrides, likeness
+from producers.dump.columns import Overrides
+from producers.dump.names import likeness
 
 ROWS_SEARCHED = 50
 
@@ -27,7 +28,7 @@ def find_header(first_rows: Sequence[Sequence[Any]], overrides: Overrides) -> He
     rows = [[str(cell).strip() for cell in row] for row in first_rows[:ROWS_SEARCHED]]
     filled = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
     headers = [
-        Header(likeness(row, overrides), number, _distinct(row))
+        Header(likeness(row, overrides.values()), number, _distinct(row))
         for number, row in filled
         if number == filled[0][0] or not any(map(_NUMBER.fullmatch, row))
     ]
