@@ -24,11 +24,14 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 RowErrors = dict[int, BadRow]
 
 
+def column_advice(field: str) -> str:
+    return f"choose one with --column {field}=NAME, or none with --column {field}="
+
+
 def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
     return BadRow(
         f"{field} {cell!r:.60} is not {wanted}",
-        f"the wrong column is taken for the {field}; choose one with --column {field}=NAME, "
-        f"or none with --column {field}=",
+        f"the wrong column is taken for the {field}; {column_advice(field)}",
     )
 
 

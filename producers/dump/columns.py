@@ -62,10 +62,8 @@ def _best(field: str, candidates: Mapping[str, Sequence[Any]]) -> str | None:
     """By name, except that a column with something in it beats an empty one."""
     ranks = {}
     for name, cells in candidates.items():
-        filled, rank = (
-            [str(cell) for cell in cells if cell not in (None, "")],
-            ranks_of(name)[field],
-        )
+        rank = ranks_of(name)[field]
+        filled = [str(cell) for cell in cells if cell not in (None, "")]
         if not (rank and filled and _belie(field, filled)):
             ranks[name] = not filled, rank
     if not ranks:

@@ -23,6 +23,7 @@ _DECORATION = re.compile(r"^[^\d]*\bon |(?:GMT|UTC)(?=[-+]\d)| \(\D*\)$")
 class Unit(NamedTuple):
     to_s: Callable[[float], float]
     remark: str | None = None  # where it would surprise
+    counts_from_zero: bool = False  # Otherwise 0 and below stand for no time.
 
 
 def as_number(text: str) -> float | None:
@@ -44,7 +45,7 @@ def unit_of(numbers: Collection[float]) -> Unit:
     if mostly(1950_00_00_000000, 2100_00_00_000000):
         return Unit(lambda n: _iso_to_s(f"{n // 1e6:.0f}T{n % 1e6:06.0f}"), "YYYYMMDDhhmmss")
     if mostly(0, 365 * 86400):
-        return Unit(float, "seconds, although that puts them in 1970")
+        return Unit(float, "seconds, although that puts them in 1970", counts_from_zero=True)
     return Unit(_epoch_to_s)
 
 

@@ -45,13 +45,18 @@ def stem(name: str) -> str:
 
 def dumps_among(container: str, names: Sequence[str]) -> list[str]:
     """Of the files in a folder or an archive."""
-    visible = [name for name in sorted(names) if not _is_hidden(PurePath(name))]
-    if others := [name for name in visible if not _is_dump(PurePath(name))]:
+    dumps, others = [], []
+    for name in sorted(names):
+        if _is_dump(path := PurePath(name)):
+            dumps.append(name)
+        elif not _is_hidden(path):
+            others.append(name)
+    if others:
         some = ", ".join(map(shown, others[:3])) + (", ..." if others[3:] else "")
         log.info("%s: left out by name, as no dump: %s", container, some)
-    if len(others) == len(visible):
+    if not dumps:
         raise InputError(f"{container} has no file with a dump's extension, such as .csv or .jsonl")
-    return [name for name in visible if _is_dump(PurePath(name))]
+    return dumps
 
 
 def would_read(names: Sequence[str], path: Path) -> bool:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import chain, filterfalse
 from operator import attrgetter
 
-from producers.dump.cells import NOTHING
+from producers.dump.cells import NOTHING, column_advice
 from producers.dump.dates import Unit, as_number, possible_orders, unit_of, written_to_s
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
@@ -18,7 +18,7 @@ _FIRST_S, _LAST_S = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1
 _TIMES_REMEMBERED = 50_000
 _CAUSE = (
     "the times are not written in numbers or English, or are the wrong column; "
-    "choose one with --column timestamp=NAME, or none with --column timestamp="
+    + column_advice("timestamp")
 )
 _timestamp = attrgetter("timestamp")
 
@@ -99,8 +99,7 @@ class _TimeColumn:
     def _seconds(self, cell: Timestamp | None) -> float | None:
         """None also for what databases write for no time: 0, -1, and the years 0, 1 and 9999."""
         if (number := _number(cell)) is not None:
-            counts_from_zero = self._unit and self._unit.to_s is float
-            if not self._unit or (number <= 0 and not counts_from_zero):
+            if not self._unit or (number <= 0 and not self._unit.counts_from_zero):
                 return None
             time_s = self._unit.to_s(number)
         elif str(cell).lower() in NOTHING or str(cell).startswith("0000-00-00"):

@@ -30,13 +30,7 @@ def demo(count: int, seed: int, as_json: bool) -> None:
 @click.command()
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
 @dump_options
-@options.option(
-    "--delay",
-    "delay_s",
-    type=options.Duration(),
-    default="0s",
-    help="Hold each star back by this much event time.",
-)
+@options.delay("Hold each star back by this much event time.")
 @options.horizon
 @options.learner
 @options.dimensions

@@ -71,13 +71,7 @@ def run(
     metavar="N",
     help="Reviews a second. Without it, as fast as Kafka takes them.",
 )
-@options.option(
-    "--delay",
-    "delay_s",
-    type=options.Duration(),
-    default="0s",
-    help="Real time from each review to its star.",
-)
+@options.delay("Real time from each review to its star.")
 @options.option(
     "--synthetic",
     type=click.IntRange(1),

@@ -34,6 +34,10 @@ def topic(role: str) -> Callable[[F], F]:
     return option(f"--{role}-topic", metavar="TOPIC", help=f"In place of NAME.{role}.")
 
 
+def delay(meaning: str) -> Callable[[F], F]:
+    return option("--delay", "delay_s", type=Duration(), default="0s", help=meaning)
+
+
 def output_file(flag: str, meaning: str) -> Callable[[F], F]:
     return option(flag, type=click.Path(dir_okay=False, path_type=Path), help=meaning)
 
