@@ -200,6 +200,11 @@ def test_snap_has_values_over_several_lines_and_anonymous_reviewers(save):
     ] * 2
 
 
+def test_snaps_anonymous_reviewer_is_nobody_whatever_the_keys_case(save):
+    found = read(save("REVIEW/USERID: unknown\nREVIEW/TEXT: Fine\n"))
+    assert found.column("reviewer_id") == [None]
+
+
 def test_a_table_with_no_header_needs_its_columns_by_place(save):
     path = save("5\tBright\tLight, cheap, small, flat\n1\tDim\tPoor\n")
     with pytest.raises(InputError, match=re.escape("--column text=3")):

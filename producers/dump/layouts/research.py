@@ -52,8 +52,9 @@ def snap_pages(batches: Iterable[Lines]) -> Iterator[Page]:
 
 def _snap_record(block: dict[str, list[str]]) -> Record:
     record = {key: "".join(lines).strip() for key, lines in block.items()}
-    if record.get("review/userId") == _SNAP_NOBODY:
-        record["review/userId"] = ""
+    for key, value in record.items():
+        if value == _SNAP_NOBODY and key.lower() == "review/userid":
+            record[key] = ""
     return record
 
 
