@@ -21,6 +21,10 @@ settings.register_profile(
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+# `make fuzz`: new examples each time, and far more of them.
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=10_000, print_blob=True
+)
 settings.load_profile("seeded")
 
 
