@@ -9,6 +9,8 @@ from producers.errors import InputError
 
 FILE_NAME = "@file"
 MAX_COLUMNS = 10_000
+# For each field. JSON's column has a cell for every row, however few rows have its key.
+_MAX_CANDIDATES = 20
 
 # A field, and the user's word on it: a column's name, FILE_NAME, or "" for no column.
 Overrides = Mapping[str, str]
@@ -48,6 +50,7 @@ def choose(
     chosen = {field: _named(field, name, names) for field, name in overrides.items()}
     for field in FIELDS:
         free = [name for name in names if field in ranks_of(name) and name not in chosen.values()]
+        free = sorted(free, key=lambda name: ranks_of(name)[field])[:_MAX_CANDIDATES]
         if field not in chosen and (best := _best(field, {name: cells(name) for name in free})):
             chosen[field] = best
     return {field: chosen[field] for field in FIELDS if chosen.get(field)}

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 _MAX_NAME_CHARACTERS = 80
+# Names are told apart by their starts, as normalising a run of accents takes quadratic time.
+CHARACTERS_COMPARED = 300
 
 
 class _Names(NamedTuple):
@@ -143,6 +146,24 @@ def likeness(cells: Iterable[str], given: Iterable[str]) -> float:
     return sum(worths.values())
 
 
+def distinct(names: Iterable[str]) -> list[str]:
+    """A name that comes again gets a number.
+
+    >>> distinct(["Text", "Text #2", "Text", "", ""])
+    ['Text', 'Text #2', 'Text #3', '', '']
+    """
+    found, taken, repeats = [], set[str](), Counter[str]()
+    for name in names:
+        own = name
+        while own and own in taken:
+            repeats[name] += 1
+            own = f"{name} #{repeats[name] + 1}"
+        taken.add(own)
+        found.append(own)
+    return found
+
+
 def _words(name: str) -> list[str]:
-    name = re.sub(r" #\d+$", "", unicodedata.normalize("NFKC", name))  # a header's second `Text`
+    name = unicodedata.normalize("NFKC", name[:CHARACTERS_COMPARED])
+    name = re.sub(r" #\d+$", "", name)  # a header's second `Text`
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())

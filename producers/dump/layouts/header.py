@@ -1,12 +1,11 @@
 """Finds the row of column names, which may lie under a title or an export's details."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from producers.dump.columns import Overrides
-from producers.dump.names import likeness
+from producers.dump.columns import MAX_COLUMNS, Overrides
+from producers.dump.names import distinct, likeness
 
 ROWS_SEARCHED = 50
 
@@ -28,7 +27,7 @@ def find_header(first_rows: Sequence[Sequence[Any]], overrides: Overrides) -> He
     rows = [[str(cell).strip() for cell in row] for row in first_rows[:ROWS_SEARCHED]]
     filled = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
     headers = [
-        Header(likeness(row, overrides.values()), number, _distinct(row))
+        Header(likeness(row[:MAX_COLUMNS], overrides.values()), number, _names(row))
         for number, row in filled
         if number == filled[0][0] or not any(map(_NUMBER.fullmatch, row))
     ]
@@ -41,11 +40,8 @@ def find_header(first_rows: Sequence[Sequence[Any]], overrides: Overrides) -> He
     return best
 
 
-def _distinct(row: Sequence[str]) -> list[str]:
-    names, seen = [], Counter[str]()
-    for name in row:
-        seen[name] += 1
-        names.append(f"{name} #{seen[name]}" if name and seen[name] > 1 else name)
+def _names(row: Sequence[str]) -> list[str]:
+    names = distinct(row)
     while not names[-1]:
         names.pop()
     return names

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
+from producers.dump.names import CHARACTERS_COMPARED
 from producers.errors import BadRow
 
 # For a layout that has no blocks of bytes to go by.
@@ -65,7 +66,7 @@ def page_of_records(
     outer = _outer_keys(some)
     keys = [key for key in dict.fromkeys(chain.from_iterable(records)) if key not in outer]
     nested = (path for record in some for path in _paths(record, ()))
-    paths = {".".join(map(str, path)): path for path in nested if path[1:] and path[0] in outer}
+    paths = {_dotted(path): path for path in nested if path[1:] and path[0] in outer}
 
     def column(name: str) -> list[Any]:
         if name not in paths and ("." not in name or name in keys):
@@ -76,6 +77,11 @@ def page_of_records(
         return cells
 
     return Page([*map(str, keys), *paths], column, records.__getitem__, lines, faults)
+
+
+def _dotted(path: tuple[Any, ...]) -> str:
+    """Keys are cut, as an outer one comes again in the name of each inside it."""
+    return ".".join(str(key)[:CHARACTERS_COMPARED] for key in path)
 
 
 def _outer_keys(records: Sequence[Record]) -> set[Any]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from producers.dump.layouts.page import PAGE_ROWS, Page
+from producers.dump.names import distinct
 from producers.dump.source import BLOCK_BYTES, Source, explaining
 
 
@@ -26,6 +27,8 @@ def pages(source: Source) -> Iterator[Page]:
 
 
 def _page(file: str, table: pa.Table, first: int) -> Page:
+    names = distinct(table.column_names)
+
     def cells(column: pa.ChunkedArray) -> list[Any]:
         with explaining(file):
             if pa.types.is_timestamp(column.type):  # Python has no nanoseconds.
@@ -35,7 +38,7 @@ def _page(file: str, table: pa.Table, first: int) -> Page:
             return list(column.to_pylist())
 
     def row(number: int) -> object:
-        return {name: cells(table[name].slice(number, 1))[0] for name in table.column_names}
+        return {name: cells(table[n].slice(number, 1))[0] for n, name in enumerate(names)}
 
     lines = range(first, first + len(table))
-    return Page(table.column_names, lambda name: cells(table[name]), row, lines)
+    return Page(names, lambda name: cells(table[names.index(name)]), row, lines)
