@@ -50,7 +50,12 @@ def _is_tar(head: bytes) -> bool:
 def _members(source: Source) -> Members | None:
     if _is_tar(source.head):
         tar = tarfile.TarFile(fileobj=source.stream)
-        files = {entry.name: partial(tar.extractfile, entry) for entry in tar if entry.isfile()}
+        files = {}
+        for entry in tar:
+            if tar.offset <= entry.offset:  # Older Pythons would go round for ever.
+                raise tarfile.ReadError("a file in it has a negative size")
+            if entry.isfile():
+                files[entry.name] = partial(tar.extractfile, entry)
         source.stream.seek(tar.offset)  # tarfile takes a cut between two files for the end.
         if source.stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError("it has no end mark")

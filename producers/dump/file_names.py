@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz"}
 _DATA = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".ss", ".parquet", ".xlsx", ".xls"}
+_EXTENSIONS = _DATA | _COMPRESSED
 _ABOUT = ("readme", "license", "licence", "copying", "citation", "changelog")
 # Also macOS's and Spark's markers, and Excel's lock files.
 _HIDDEN = (".", "__MACOSX", "_SUCCESS", "_temporary", "_delta_log", "~$")
@@ -37,10 +38,10 @@ def stem(name: str) -> str:
     >>> stem("films/Dr. No.CSV.gz")
     'Dr. No'
     """
-    path = PurePath(name)
-    while path.suffix.lower() in _DATA | _COMPRESSED:
-        path = path.with_suffix("")
-    return path.name
+    parts = PurePath(name).name.split(".")
+    while len(parts) > 1 and f".{parts[-1].lower()}" in _EXTENSIONS:
+        parts.pop()
+    return ".".join(parts)
 
 
 def dumps_among(container: str, names: Sequence[str]) -> list[str]:
@@ -76,5 +77,5 @@ def _is_hidden(path: PurePath) -> bool:
 
 def _is_dump(path: PurePath) -> bool:
     name = path.name.lower()
-    known = path.suffix.lower() in _DATA | _COMPRESSED or name.startswith("part-")
+    known = path.suffix.lower() in _EXTENSIONS or name.startswith("part-")
     return known and not _is_hidden(path) and stem(name) not in _ABOUT

@@ -38,6 +38,9 @@ def explaining(name: str) -> Iterator[None]:
         raise
     except (EOFError, zipfile.BadZipFile, tarfile.ReadError) as error:
         raise InputError(f"cannot read {name}: it is truncated or damaged ({error})") from None
-    except Exception as error:  # Each decompressor and parser has error classes of its own.
+    except BaseException as error:  # Each decompressor and parser has error classes of its own.
+        # A panic in a Rust library is no `Exception`, and its class cannot be imported.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name}: {reason}") from None

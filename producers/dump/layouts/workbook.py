@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
@@ -24,19 +25,26 @@ def tables(source: Source, overrides: Overrides) -> Iterator[Table]:
         ]
     sheets = [sheet for sheet in sheets if sheet.height]
     headers = [
-        find_header(list(islice(sheet.iter_rows(), ROWS_SEARCHED)), overrides) for sheet in sheets
+        find_header(list(islice(_rows(source.name, sheet), ROWS_SEARCHED)), overrides)
+        for sheet in sheets
     ]
     for sheet, header in zip(sheets, headers, strict=True):
         if header.likeness == max(headers).likeness:
-            yield Table("a workbook", _pages(sheet, header), sheet.name if sheets[1:] else "")
+            pages = _pages(_rows(source.name, sheet), header)
+            yield Table("a workbook", pages, sheet.name if sheets[1:] else "")
         else:
             log.warning(
                 "%s: left out the sheet %r, which has other columns", source.name, sheet.name
             )
 
 
-def _pages(sheet: CalamineSheet, header: Header) -> Iterator[Page]:
-    numbered = islice(enumerate(sheet.iter_rows(), 1), header.rows, None)
+def _rows(file: str, sheet: CalamineSheet) -> Iterator[list[Any]]:
+    with explaining(file):  # A cell is converted only now, and a date or duration may overflow.
+        yield from sheet.iter_rows()
+
+
+def _pages(rows: Iterator[list[Any]], header: Header) -> Iterator[Page]:
+    numbered = islice(enumerate(rows, 1), header.rows, None)
     filled = ((line, row) for line, row in numbered if any(str(cell).strip() for cell in row))
     while page := list(islice(filled, PAGE_ROWS)):
         yield page_of_cells(header.names, [row for _, row in page], [line for line, _ in page])
