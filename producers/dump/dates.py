@@ -67,7 +67,7 @@ def possible_orders(text: str) -> list[str]:
 
 
 def written_to_s(text: str, order: str | None) -> float:
-    """Raises `ValueError` for what is no date, or is none in that order.
+    """Raises `ValueError` or `ArithmeticError` for what is no date, or is none in that order.
 
     >>> written_to_s("2 January 1970, 1:30 pm", None), written_to_s("02/01/1970", DAY_FIRST)
     (135000.0, 86400.0)

@@ -30,6 +30,7 @@ _TOTALS = BadRow("is a row of totals", "the table is a summary")
 _TOTAL_NAMES = ("total", "totals", "grand total", "sum", "mean")
 # JSON takes at most six bytes a character, so that with this many a review fits a message.
 _SURELY_FITS = MAX_MESSAGE_BYTES // 16
+_LONGEST_TIME = "2021-03-14T00:00:00.000001Z"
 _check = Decoder(Review).check
 
 
@@ -49,6 +50,12 @@ class TableReader:
         }
 
     def chunks(self) -> Iterator[list[Row]]:
+        try:
+            yield from self._chunks()
+        except RecursionError:  # JSON that could just be parsed may be too deep to compare or show.
+            raise InputError(f"cannot read {self.file}: a row is nested too deeply") from None
+
+    def _chunks(self) -> Iterator[list[Row]]:
         for page in self._table.pages:
             if not self._names.keys() >= set(page.names):
                 chosen = self._choose(page)
@@ -138,7 +145,8 @@ class TableReader:
                 continue
             for n in (n for n, cell in enumerate(cells[field]) if len(cell) > limit):
                 review = rows[n].review()
-                review.review_id = review.review_id or "x" * 64  # Room for one that is made.
+                # Room for an id that is made, and for the time, which is not read yet.
+                review.review_id, review.timestamp = str(review.review_id).ljust(64), _LONGEST_TIME
                 try:
                     _check(review)
                 except BadMessage as error:

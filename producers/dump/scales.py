@@ -13,6 +13,7 @@ MAX_STRAY_SHARE = 0.1
 _RARE_SHARE, _UNRATED_SHARE = 0.005, 0.05
 _OFF_STEP_SHARE, _HALF_STAR_SHARE = 0.02, 0.001
 _ENOUGH_TO_SHOW_THE_ENDS = 50
+_LARGEST = 1e8  # Any larger is a stray. A scale that is rounded out from this is still allowed.
 
 _USUAL_LOWS, _USUAL_HIGHS = (0, 1), (5, 10, 20, 100)
 
@@ -25,7 +26,7 @@ def infer_scale(ratings: Floats) -> Scale:
     >>> str(infer_scale(np.array([1, 2, 3, 4, 5, 5, 55])))
     '1:5'
     """
-    ratings = np.sort(ratings[~np.isnan(ratings)])
+    ratings = np.sort(ratings[abs(ratings) <= _LARGEST])
     if not len(ratings):
         return Scale()
     step = _step_of(ratings)

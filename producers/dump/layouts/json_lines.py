@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,14 @@ from producers.dump.layouts.page import Fault, Page, Record, page_of_records
 from producers.errors import BadRow
 
 _CAUSE = "the file is not one JSON object a line"
+_NO_LITERAL = ValueError, SyntaxError, TypeError, OverflowError, RecursionError, MemoryError
+_LONG_LITERAL = 3000
+_WRITTEN_BY_REPR = re.compile(
+    r"""(?: [-+.,:\s\d{}\[\]()]++ | e | True | False | None
+          | [ub]? (?: '(?:[^'\\]++|\\.)*+' | "(?:[^"\\]++|\\.)*+" ) (?!['"])
+        )*+""",
+    re.VERBOSE,
+)
 _decode = msgspec.json.Decoder(dict).decode
 
 
@@ -48,12 +57,15 @@ def _record(line: bytes) -> Record:
     # Python's own writers: `json.dumps` gives NaN and halves of emoji, and `repr` single quotes.
     if (text := as_text(line).strip()).startswith("{"):
         for parse in (json.loads, _literal):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            with suppress(*_NO_LITERAL):
                 if isinstance(record := parse(text), dict):
                     return record
     raise BadRow(reason, _CAUSE)
 
 
 def _literal(text: str) -> object:
+    # A long f-string takes quadratic time to parse, and a long 0x... is too large to write out.
+    if len(text) > _LONG_LITERAL and not _WRITTEN_BY_REPR.fullmatch(text):
+        return None
     with warnings.catch_warnings(action="ignore"):  # of escapes such as \/
         return ast.literal_eval(text)

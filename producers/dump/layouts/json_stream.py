@@ -60,6 +60,8 @@ def pages(name: str, blocks: Iterable[bytes], wrapper: str) -> Iterator[Page]:
                 if isinstance(value, dict):
                     records.append(value)
                     lines.append(line)
+                elif may_go_on and len(text) - end <= len("e+"):  # It may be a number's start.
+                    break
                 else:
                     faults.append(Fault(line, _NO_OBJECT, text[at:end]))
                 at = end
