@@ -29,6 +29,8 @@ class Topics(NamedTuple):
                 raise InputError(
                     f"the name {text!r} is not 1 to 249 of the characters A-Z a-z 0-9 . _ -"
                 )
+        if dots := {".", ".."}.intersection(topics):
+            raise InputError(f"Kafka allows no topic named {min(dots)!r}; choose another name")
         if len(set(topics)) < len(topics):
             raise InputError(f"each topic needs a name of its own, but got {', '.join(topics)}")
         return topics
