@@ -1,56 +1,55 @@
-"""The connection to Redis, and what its errors mean."""
+"""The connection to the Redis that holds a model, and what its errors mean."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import redis
 from redis import exceptions
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from model_store.errors import Doubt, StoreError
+from model_store.primary import PrimaryFinder, client_of
+from model_store.redis_url import RedisUrl, address
 
 MIN_REDIS_MAJOR = 7  # for scripts that a full Redis refuses before their first write
 
-_PASSING = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.OutOfMemoryError,
-    exceptions.ReadOnlyError,
-)
+_PASSING_REPLIES = {
+    *("OOM", "MISCONF", "BUSY"),  # out of memory, out of disk, held up by another's script
+    *("READONLY", "MASTERDOWN", "NOREPLICAS"),  # during a failover
+    *("MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN"),  # while a Cluster changes
+}
 
 
 class Connection:
-    def __init__(self, url: str) -> None:
-        try:
-            # redis-py would resend after a lost reply. Only the caller can know if that is safe.
-            self._client = redis.Redis.from_url(
-                url, retry=Retry(NoBackoff(), 0), socket_connect_timeout=5, socket_timeout=30
-            )
-            options = self._client.get_connection_kwargs()
-            options["decode_responses"] = False  # whatever the URL says
-            self._client.connection_pool.make_connection()  # Refuses an unknown ?option.
-        except (ValueError, TypeError, redis.RedisError):
-            # The library's message may quote part of a password.
-            raise StoreError(
-                "the Redis URL is not redis[s]://[USER:PASSWORD@]HOST[:PORT][/DB][?OPTIONS] with "
-                "redis-py's options; percent-encode any special character in the password"
-            ) from None
-        self.address = options.get("path") or f"{options.get('host')}:{options.get('port', 6379)}"
+    """Threads may share one. After any doubt it looks for the primary again."""
+
+    def __init__(self, url: str, key: str) -> None:
+        """In a Cluster, `key` chooses the node."""
+        parsed = RedisUrl.parse(url)
+        self.address = ",".join(map(address, parsed.servers))
+        self._finder = PrimaryFinder(parsed, key)
+        self._client: redis.Redis | None = None
+        self._lock = threading.Lock()
 
     @contextmanager
     def use(self) -> Iterator[redis.Redis]:
         """The client, with its errors raised as `Doubt` if they may pass, or else `StoreError`."""
         try:
-            yield self._client
+            with self._lock:
+                client = self._client = self._client or client_of(self._finder.find())
+            yield client
         except redis.RedisError as error:
-            refused = isinstance(error, exceptions.AuthenticationError)
-            kind = Doubt if isinstance(error, _PASSING) and not refused else StoreError
+            self.close()
+            kind = Doubt if _may_pass(error) else StoreError
             # redis-py puts the failed command before this phrase, with users' data in it.
             reason = str(error).rpartition("caused error: ")[2]
+            if isinstance(error, exceptions.AskError):  # Its text is only a slot and an address.
+                reason = f"the model's slot has moved or is moving ({reason})"
             raise kind(f"Redis at {self.address}: {reason}") from None
 
     def check_can_hold_a_model(self) -> None:
+        # redis-py reconnects unasked, and a former primary that has restarted may look empty.
+        self.close()
         with self.use() as client:
             info = client.info()
         if int(str(info["redis_version"]).split(".")[0]) < MIN_REDIS_MAJOR:
@@ -63,6 +62,20 @@ class Connection:
                 f"Redis at {self.address} may evict the model, as its maxmemory-policy is "
                 f"{policy}; set that to noeviction"
             )
+        if info.get("role") == "slave":
+            self.close()
+            raise Doubt(f"Redis at {self.address} is a replica, and a worker needs its primary")
 
     def close(self) -> None:
-        self._client.close()
+        """A command that another thread has under way may finish."""
+        with self._lock:
+            if self._client:
+                self._client.connection_pool.disconnect(inuse_connections=False)
+            self._client = None
+
+
+def _may_pass(error: redis.RedisError) -> bool:
+    if isinstance(error, exceptions.AuthenticationError):
+        return False
+    away = isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
+    return away or error.status_code in _PASSING_REPLIES

@@ -7,9 +7,12 @@ FORMAT = 1
 
 
 class Keys(NamedTuple):
+    """The commit's script finds the first four by their places."""
+
     lease: str
     header: str
     staged: str
+    outbox: str
     snapshot: str
     log: str
     reviewers: str
@@ -18,7 +21,6 @@ class Keys(NamedTuple):
     waiting_since: str
     learned: str
     outcomes: str
-    outbox: str
 
     @classmethod
     def of(cls, name: str) -> "Keys":

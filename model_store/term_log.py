@@ -5,6 +5,8 @@ value as in a field each.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -14,6 +16,7 @@ from model_store.contract import TermTable
 from model_store.errors import StoreError
 
 SNAPSHOT_PIECE_BYTES = 4 << 20
+MAX_LOG_ENTRIES = 20_000  # Each takes time to load, however few rows it has.
 
 _INDEX, _VALUE = np.dtype("<u4"), np.dtype("<f4")
 
@@ -25,34 +28,54 @@ class _Entry(msgspec.Struct, array_like=True):
     rows: memoryview
 
 
+_ENTRY = msgspec.msgpack.Decoder(_Entry)
+
+
+@dataclass
+class TermCopy:
+    """One process's table, and how much of the log it has taken in since the snapshot."""
+
+    table: TermTable
+    version: str
+    log_entries: int = 0
+    log_bytes: int = 0
+
+    @classmethod
+    def of_snapshot(cls, pieces: Sequence[bytes], shape: tuple[int, int], version: str) -> Self:
+        if sum(map(len, pieces)) != shape[0] * shape[1] * _VALUE.itemsize:
+            raise StoreError("its term snapshot is missing or incomplete")
+        table = np.concatenate([np.frombuffer(piece, _VALUE) for piece in pieces])
+        return cls(table.reshape(shape), version)
+
+    def follow(self, log: Sequence[bytes]) -> None:
+        """Apply entries for as long as each is the child of the version reached."""
+        for packed in log:
+            entry = _ENTRY.decode(packed)
+            if entry.parent != self.version:
+                return
+            rows = np.frombuffer(entry.rows, _VALUE).reshape(-1, self.table.shape[1])
+            self.table[np.frombuffer(entry.indexes, _INDEX)] = rows
+            self.count(packed, entry.version)
+
+    def entry(self, changed: NDArray[np.uint32], version: str) -> bytes:
+        """What leads a follower to `version`, from rows that were changed in place."""
+        ordered = np.sort(changed).astype(_INDEX, copy=False)
+        indexes = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        rows = self.table.take(indexes, axis=0).astype(_VALUE, copy=False).ravel()
+        return msgspec.msgpack.encode(_Entry(self.version, version, indexes.data, rows.data))
+
+    def has_room_for(self, entry: bytes) -> bool:
+        """The log never outgrows the snapshot."""
+        fits = self.log_bytes + len(entry) <= self.table.nbytes
+        return fits and self.log_entries < MAX_LOG_ENTRIES
+
+    def count(self, entry: bytes, version: str) -> None:
+        self.version = version
+        self.log_entries += 1
+        self.log_bytes += len(entry)
+
+
 def snapshot_pieces(table: TermTable) -> list[memoryview]:
     whole = table.astype(_VALUE, copy=False).data.cast("B")
     starts = range(0, len(whole), SNAPSHOT_PIECE_BYTES)
     return [whole[start : start + SNAPSHOT_PIECE_BYTES] for start in starts]
-
-
-def log_entry(table: TermTable, changed: NDArray[np.uint32], parent: str, version: str) -> bytes:
-    ordered = np.sort(changed).astype(_INDEX, copy=False)
-    indexes = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-    rows = table.take(indexes, axis=0).astype(_VALUE, copy=False).ravel()
-    return msgspec.msgpack.encode(_Entry(parent, version, indexes.data, rows.data))
-
-
-def rebuild(
-    shape: tuple[int, int], pieces: Sequence[bytes], log: Sequence[bytes], first: str, last: str
-) -> TermTable:
-    """The table at version `last`, from a snapshot at version `first` and the log since."""
-    if sum(map(len, pieces)) != shape[0] * shape[1] * _VALUE.itemsize:
-        raise StoreError("its term snapshot is missing or incomplete")
-    table = np.concatenate([np.frombuffer(piece, _VALUE) for piece in pieces]).reshape(shape)
-    version = first
-    for packed in log:
-        entry = msgspec.msgpack.decode(packed, type=_Entry)
-        if entry.parent != version:
-            break
-        rows = np.frombuffer(entry.rows, _VALUE).reshape(-1, shape[1])
-        table[np.frombuffer(entry.indexes, _INDEX)] = rows
-        version = entry.version
-    if version != last:
-        raise StoreError(f"its term log has a gap after version {version}")
-    return table

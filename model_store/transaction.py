@@ -12,20 +12,37 @@ Argument = bytes | str | int | float
 
 _ARGUMENTS_PER_COMMAND = 2000  # Even, to keep pairs together. Lua cannot unpack 8,000.
 
-# Redis rolls nothing back, so every check comes before the first write. With the first line, a
-# full Redis refuses the whole script. After the two expected values, ARGV holds the commands,
-# each led by its length.
-_SCRIPT = """#!lua
+# Redis rolls nothing back, so every check comes before the first write. With `#!lua`, a Redis that
+# is full or read-only refuses the whole script.
+_CHECKS = """#!lua
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 'this worker has lost the lease' end
 if (redis.call('HGET', KEYS[2], 'version') or '') ~= ARGV[2] then
     return 'the model has changed since this worker loaded it'
 end
-local at = 3
-while at <= #ARGV do
-    local length = tonumber(ARGV[at])
-    redis.call(unpack(ARGV, at + 1, at + length))
-    at = at + length + 1
+"""
+
+# After the two expected values, ARGV holds the commands, each led by its length. The header's
+# `present` has a digit for each key that only commits change: 1 if the last commit left it there.
+_WRITES = """
+local present = redis.call('HGET', KEYS[2], 'present') or ''
+for at = 5, #KEYS do
+    if present:sub(at - 4, at - 4) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
+        return redis.error_reply('ERR the key ' .. KEYS[at] .. ' has vanished; restore Redis')
+    end
 end
+local commands, at = {}, 3
+while at <= #ARGV do
+    local first, last = at + 1, at + tonumber(ARGV[at])
+    if not redis.acl_check_cmd(unpack(ARGV, first, math.min(first + 4, last))) then
+        return redis.error_reply('NOPERM this user may not run ' .. ARGV[first] .. '; allow it')
+    end
+    commands[#commands + 1], at = {first, last}, last + 1
+end
+
+for _, command in ipairs(commands) do redis.call(unpack(ARGV, command[1], command[2])) end
+present = ''
+for at = 5, #KEYS do present = present .. redis.call('EXISTS', KEYS[at]) end
+redis.call('HSET', KEYS[2], 'present', present)
 """
 
 
@@ -54,7 +71,7 @@ class Transaction:
         keys = self._keys
         with connection.use() as client, client.pipeline(transaction=True) as multi:
             multi.rpush(keys.staged, *self._staged)
-            multi.eval(_SCRIPT, len(keys), *keys, lease_token, version, *self._arguments)
+            multi.eval(_CHECKS + _WRITES, len(keys), *keys, lease_token, version, *self._arguments)
             multi.unlink(keys.staged)
             _, refusal, _ = multi.execute()
         if refusal:
