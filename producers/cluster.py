@@ -33,11 +33,10 @@ class Cluster:
         return self._connect(KafkaConsumer)
 
     def producer(self) -> KafkaProducer:
-        """Its retries never duplicate, but once Kafka refuses a message all later ones fail too."""
-        return self._connect(KafkaProducer)
+        """Its retries keep their order, and may duplicate.
 
-    def forgiving_producer(self) -> KafkaProducer:
-        """It goes on after a refused message. Its retries keep their order, and may duplicate."""
+        kafka-python's idempotent producer fails for good once Kafka has refused one message.
+        """
         return self._connect(
             KafkaProducer, enable_idempotence=False, max_in_flight_requests_per_connection=1
         )
@@ -95,6 +94,13 @@ def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic
         for topic in admin.describe_topics(list(names))
         if not topic["error_code"]
     }
+
+
+def require(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic]:
+    topics = describe(admin, names)
+    if missing := [name for name in names if name not in topics]:
+        raise KafkaAway(f"topic {missing[0]} is missing or hidden from this user")
+    return topics
 
 
 def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:

@@ -18,6 +18,7 @@ DEFAULTS = {
     "client_id": "starcast",
     "bootstrap_timeout_ms": 5000,
     "request_timeout_ms": 10_000,
+    "max_block_ms": 10_000,
     "reconnect_backoff_max_ms": 2000,
     "metrics_enabled": False,
     "allow_auto_create_topics": False,

@@ -38,7 +38,7 @@ class Publisher:
         self._cluster = Cluster(kafka, kafka_settings)
         with self._cluster.admin() as admin:
             self._cluster.create_missing(admin, [self._topics.reviews, self._topics.ratings])
-        self._producer = self._cluster.forgiving_producer()
+        self._producer = self._cluster.producer()
 
     def review(
         self,

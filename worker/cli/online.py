@@ -22,6 +22,12 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.dimensions
 @options.horizon
 @options.option("--drain", is_flag=True, help="Exit once caught up, and print the status.")
+# It has no variable, which would stay set and accept every later loss too.
+@click.option(
+    "--accept-loss",
+    is_flag=True,
+    help="Go on if the model or unread messages are gone, from the oldest that Kafka has.",
+)
 @options.topic("reviews")
 @options.topic("ratings")
 @options.topic("predictions")
@@ -36,26 +42,27 @@ def run(
     dimensions: int | None,
     horizon_s: float,
     drain: bool,
+    accept_loss: bool,
     as_json: bool,
     **topic_options: str | None,
 ) -> None:
     """Run the live worker."""
     stop = _stop_on_signals()
 
-    from model_store.connection import Connection
     from model_store.redis_store import RedisStore
     from producers.cluster import Cluster
     from producers.topics import Topics
     from worker.cli.output import show_status
+    from worker.live.job import Job
     from worker.live.run import Worker
     from worker.settings import Choices
 
     choices = Choices.parse(scale, learner, dimensions)
     overrides = {key.removesuffix("_topic"): topic for key, topic in topic_options.items()}
     topics = Topics.of(name, **overrides)
-    with closing(Connection(redis)) as connection:
-        store = RedisStore(connection, name)
-        Worker(Cluster(kafka), topics, store, choices, horizon_s, drain, stop).run()
+    with closing(RedisStore(redis, name)) as store:
+        job = Job(name, topics, choices, horizon_s, drain, accept_loss)
+        Worker(Cluster(kafka), store, job, stop).run()
         if drain and not stop.is_set():
             show_status(store, as_json)
 
@@ -127,12 +134,11 @@ def publish(
 @options.as_json
 def status(redis: str, name: str, as_json: bool) -> None:
     """Show a live model's counts, error and lag."""
-    from model_store.connection import Connection
     from model_store.redis_store import RedisStore
     from worker.cli.output import show_status
 
-    with closing(Connection(redis)) as connection:
-        show_status(RedisStore(connection, name), as_json)
+    with closing(RedisStore(redis, name)) as store:
+        show_status(store, as_json)
 
 
 def _stop_on_signals() -> threading.Event:

@@ -52,7 +52,7 @@ redis = option(
     "--redis",
     default="redis://localhost:6379",
     metavar="URL",
-    help="redis:// or rediss://. Use the variable if it has a password.",
+    help="redis[s]://HOSTS or redis[s]+sentinel://HOSTS/SERVICE. Use the variable for a password.",
 )
 name = option("--name", default="starcast", metavar="NAME", help="Names the model and its topics.")
 scale = option("--scale", metavar="LOW:HIGH[:STEP]", help="The stars. A new model has 1:5.")

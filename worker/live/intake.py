@@ -1,15 +1,15 @@
 """Batches of records from every input partition, from the offsets that Redis holds."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from kafka import IsolationLevel, KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
-from producers.cluster import Topic, describe
-from producers.errors import InputError, KafkaAway
+from producers.cluster import Topic, require
 from worker.live.merge import Lane, Record, merge
-from worker.live.offsets import Offsets, TopicOffsets
+from worker.live.offsets import Offsets, Place, TopicOffsets
+from worker.live.resume import READ_ON, OnLoss, resume
 
 MAX_BATCH_RECORDS = 8000
 MAX_BATCH_BYTES = 8 << 20
@@ -17,31 +17,29 @@ POLL_MS = 100
 LOOK_EVERY_S = 1.0
 
 
-class LostPlace(InputError):
-    """Kafka no longer has the place that the model had read to."""
-
-
 class Intake:
     def __init__(
-        self, consumer: KafkaConsumer, admin: KafkaAdminClient, names: Sequence[str], start: Offsets
+        self,
+        consumer: KafkaConsumer,
+        admin: KafkaAdminClient,
+        names: Sequence[str],
+        start: Offsets,
+        on_loss: OnLoss,
     ) -> None:
         """On a tie, records of the earlier of `names` come first."""
-        self._consumer, self._admin, self._names = consumer, admin, names
-        self._ids = {name: topic.id for name, topic in start.topics.items() if name in names}
-        self._start = start
-        self._lanes: dict[TopicPartition, Lane] = {}
-        self._look()
+        self._consumer, self._admin, self._names, self._on_loss = consumer, admin, names, on_loss
+        self._resume(start)
 
     def next_batch(self) -> list[Record]:
         """What is ready, up to a batch. It is empty if nothing comes for a moment."""
         if time.monotonic() - self._looked_s > LOOK_EVERY_S:
             self._look()
         batch: list[Record] = []
-        size, lanes = 0, list(self._lanes.values())
+        size = 0
         while True:
-            for record in merge(lanes):
+            for record in merge(list(self._lanes.values()), time.time() * 1000):
                 batch.append(record)
-                size += len(record.value or b"")
+                size += len(record.value or b"") + len(record.key or b"")
                 if len(batch) >= MAX_BATCH_RECORDS or size >= MAX_BATCH_BYTES:
                     return batch
             if (batch and self.caught_up) or not self._fetch():
@@ -52,12 +50,12 @@ class Intake:
         return not any(lane.records or lane.starved for lane in self._lanes.values())
 
     def offsets(self) -> Offsets:
-        """The place after the last batch."""
-        topics = {name: TopicOffsets(id, {}) for name, id in self._ids.items()}
+        """The place after the last record taken."""
+        topics = {name: TopicOffsets(topic.id, {}) for name, topic in self._topics.items()}
         lag = 0
         for (name, partition), lane in self._lanes.items():
-            topics[name].next[partition] = lane.next_offset
-            lag += max(lane.end, lane.fetched_to) - lane.next_offset
+            topics[name].places[partition] = place = lane.place
+            lag += max(lane.end, lane.fetched_to) - place.next
         # Keep the place in topics that this start does not read, for a start that does.
         return Offsets(self._start.topics | topics, lag)
 
@@ -69,48 +67,59 @@ class Intake:
         consumer.resume(*empty)
         try:
             fetched = consumer.poll(POLL_MS, max_records=1 << 30)
-        except (OffsetOutOfRangeError, LogTruncationError) as error:
-            raise LostPlace(f"Kafka no longer has the next message to read ({error})") from None
+        except (OffsetOutOfRangeError, LogTruncationError):
+            self._resume(self.offsets())  # which finds out what is missing
+            return False
         for partition in empty:
             lane = self._lanes[partition]
-            lane.records.extend(fetched.get(partition, ()))
             # The position also moves past transaction markers and aborted records.
-            lane.fetched_to = consumer.position(partition, timeout_ms=0) or lane.fetched_to
+            position = consumer.position(partition, timeout_ms=0) or lane.fetched_to
+            if not lane.fill(fetched.get(partition, ()), position):
+                self._read_again(partition)
         return bool(fetched)
 
     def _look(self) -> None:
-        """Ask Kafka which partitions there are, and where each ends."""
-        topics = describe(self._admin, self._names)
-        for name in self._names:
-            if name not in topics:
-                raise KafkaAway(f"topic {name} is not available")
-            if self._ids.setdefault(name, topics[name].id) != topics[name].id:
-                raise LostPlace(f"topic {name} was recreated since the model last read it")
-        self._assign(topics)
-        for partition, end in self._ask(list(self._lanes), OffsetSpec.LATEST).items():
+        """Ask Kafka whether the topics are as they were, and where each partition ends."""
+        if require(self._admin, self._names) != self._topics:
+            self._resume(self.offsets())
+            return
+        for partition, end in self._ask(self._lanes, OffsetSpec.LATEST).items():
             self._lanes[partition].end = end
         self._looked_s = time.monotonic()
 
-    def _assign(self, topics: Mapping[str, Topic]) -> None:
-        partitions = [
-            TopicPartition(name, number)
-            for name in self._names
-            for number in range(topics[name].partitions)
-        ]
-        if not (new := [partition for partition in partitions if partition not in self._lanes]):
-            return
-        for partition, first in self._ask(new, OffsetSpec.EARLIEST).items():
-            stored = self._start.topics.get(partition.topic)
-            offset = stored.next.get(partition.partition, first) if stored else first
-            self._lanes[partition] = Lane(offset)
-        self._lanes = {partition: self._lanes[partition] for partition in partitions}
-        self._consumer.assign(partitions)
+    def _resume(self, start: Offsets) -> None:
+        """Drop what is fetched, and read every partition from its place."""
+        self._start = start
+        self._topics: Mapping[str, Topic] = require(self._admin, self._names)
+        self._lanes: dict[TopicPartition, Lane] = {}
+        for name in self._names:
+            topic = self._topics[name]
+            partitions = [TopicPartition(name, number) for number in range(topic.partitions)]
+            firsts = self._ask(partitions, OffsetSpec.EARLIEST)
+            ends = self._ask(partitions, OffsetSpec.LATEST)
+            held = {each.partition: range(firsts[each], ends[each]) for each in partitions}
+            places = resume(name, topic.id, held, start.topics.get(name), self._on_loss)
+            self._lanes |= {each: Lane(places[each.partition], ends[each]) for each in partitions}
+        self._consumer.assign(list(self._lanes))
         for partition, lane in self._lanes.items():
             self._consumer.seek(partition, lane.fetched_to)
+        self._looked_s = time.monotonic()
 
-    def _ask(self, partitions: list[TopicPartition], spec: OffsetSpec) -> dict[TopicPartition, int]:
-        # On the admin's connection, as the consumer's is busy with a fetch that waits for records.
-        found = self._admin.list_partition_offsets(
-            dict.fromkeys(partitions, spec), IsolationLevel.READ_COMMITTED
+    def _read_again(self, partition: TopicPartition) -> None:
+        lane = self._lanes[partition]
+        self._on_loss(
+            f"topic {partition.topic} has lost the end of partition {partition.partition}, and has "
+            f"other messages before offset {lane.place.next} than those that the model read",
+            READ_ON,
         )
-        return {partition: found[partition].offset for partition in partitions}
+        first = self._ask([partition], OffsetSpec.EARLIEST)[partition]
+        self._lanes[partition] = Lane(Place(first), lane.end)
+        self._consumer.seek(partition, first)
+
+    def _ask(
+        self, partitions: Iterable[TopicPartition], spec: OffsetSpec
+    ) -> dict[TopicPartition, int]:
+        # On the admin's connection, as the consumer's is busy with a fetch that waits for records.
+        specs = dict.fromkeys(partitions, spec)
+        found = self._admin.list_partition_offsets(specs, IsolationLevel.READ_COMMITTED)
+        return {partition: found[partition].offset for partition in specs}

@@ -6,8 +6,9 @@ Without this, a worker with a backlog would predict a whole topic before it lear
 import heapq
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Protocol
+
+from worker.live.offsets import Mark, Place
 
 
 class Record(Protocol):
@@ -16,22 +17,38 @@ class Record(Protocol):
     topic: str
     partition: int
     offset: int
+    leader_epoch: int
     timestamp: int
     key: bytes | None
     value: bytes | None
+    headers: list[tuple[str, bytes]]
 
 
-@dataclass
 class Lane:
-    """One partition."""
+    """One partition. It fetches the last record read again, to see that Kafka still has it."""
 
-    fetched_to: int  # the offset that the next fetch starts from
-    end: int = 0  # the partition's end when it was last asked for
-    records: deque[Record] = field(default_factory=deque)
+    def __init__(self, start: Place, end: int) -> None:
+        self._start = start
+        self.fetched_to = start.last_read.offset if start.last_read else start.next
+        self.end = end  # the partition's, when it was last asked for
+        self.records: deque[Record] = deque()
+        self.taken: Record | None = None  # the latest
+
+    def fill(self, records: Sequence[Record], fetched_to: int) -> bool:
+        """False if the first records show that Kafka has other ones where those read were."""
+        if records and records[0].offset < self._start.next:
+            if _mark(records[0]) != self._start.last_read:
+                return False
+            records = records[1:]
+        self.records.extend(records)
+        self.fetched_to = fetched_to
+        return True
 
     @property
-    def next_offset(self) -> int:
-        return self.records[0].offset if self.records else self.fetched_to
+    def place(self) -> Place:
+        next_offset = self.records[0].offset if self.records else self.fetched_to
+        last_read = _mark(self.taken) if self.taken else self._start.last_read
+        return Place(max(next_offset, self._start.next), last_read)
 
     @property
     def starved(self) -> bool:
@@ -39,19 +56,29 @@ class Lane:
         return not self.records and self.fetched_to < self.end
 
 
-def merge(lanes: Sequence[Lane]) -> Iterator[Record]:
+def merge(lanes: Sequence[Lane], now_ms: float) -> Iterator[Record]:
     """Take records, oldest first, until a lane is starved. On a tie the earlier lane goes first."""
+
+    def head(at: int) -> tuple[int, int]:
+        # One stamped in the future would hold up its partition for as long as any other is busy.
+        timestamp = lanes[at].records[0].timestamp
+        return timestamp if timestamp <= now_ms else 0, at
+
     if any(lane.starved for lane in lanes):
         return
-    heads = [(lane.records[0].timestamp, at) for at, lane in enumerate(lanes) if lane.records]
-    heapq.heapify(heads)
+    heads = sorted(head(at) for at, lane in enumerate(lanes) if lane.records)
     while heads:
         at = heads[0][1]
         lane = lanes[at]
-        yield lane.records.popleft()
+        lane.taken = lane.records.popleft()
+        yield lane.taken
         if lane.records:
-            heapq.heapreplace(heads, (lane.records[0].timestamp, at))
+            heapq.heapreplace(heads, head(at))
         elif lane.starved:
             return
         else:
             heapq.heappop(heads)
+
+
+def _mark(record: Record) -> Mark:
+    return Mark(record.offset, record.leader_epoch)

@@ -9,6 +9,7 @@ from producers.errors import BadMessage
 from producers.events import Decoder, Event, Review, Star
 from producers.scale import Scale
 from worker.live.merge import Record
+from worker.live.record_batches import UNREADABLE
 from worker.predictions import Prediction
 
 # With these a dead letter always fits Kafka's default limit of 1 MiB a message.
@@ -33,7 +34,8 @@ def read(
     for record in records:
         try:
             if not record.value:
-                raise BadMessage("the message has no value")
+                reason = dict(record.headers).get(UNREADABLE, b"the message has no value")
+                raise BadMessage(reason.decode())
             events.append((review if record.topic == reviews_topic else star)(record.value))
         except BadMessage as error:
             dead_letters.append(_dead_letter(record, str(error)))

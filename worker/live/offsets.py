@@ -2,12 +2,28 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import msgspec
+
+
+class Mark(NamedTuple):
+    """Names a record for good. A broker that loses records reuses their offsets, in a new epoch."""
+
+    offset: int
+    leader_epoch: int
+
+
+class Place(NamedTuple):
+    """In one partition."""
+
+    next: int
+    last_read: Mark | None = None
 
 
 class TopicOffsets(msgspec.Struct):
     id: str  # A recreated topic has the same name and offsets, and another id.
-    next: dict[int, int]  # by partition
+    places: dict[int, Place]  # by partition
 
 
 class Offsets(msgspec.Struct):

@@ -1,5 +1,7 @@
 """Sends committed messages, and clears them from the store once Kafka confirms them."""
 
+import logging
+import time
 from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,7 +15,10 @@ from producers.errors import InputError
 from producers.topics import Topics
 from worker.live.messages import Message, stub
 
+log = logging.getLogger(__name__)
+
 MAX_UNCONFIRMED_BYTES = 8 << 20
+COMPLAIN_EVERY_S = 10.0
 
 _DECODER = msgspec.msgpack.Decoder(list[Message])
 _REFUSALS = (
@@ -34,13 +39,11 @@ class _InFlight(NamedTuple):
 
 
 class Outbox:
-    def __init__(
-        self, predictions: KafkaProducer, dead_letters: KafkaProducer, topics: Topics, store: Store
-    ) -> None:
-        self._producers = {"predictions": predictions, "dead_letters": dead_letters}
-        self._topics, self._store = topics, store
+    def __init__(self, producer: KafkaProducer, topics: Topics, store: Store) -> None:
+        self._producer, self._topics, self._store = producer, topics, store
         self._in_flight: deque[_InFlight] = deque()
         self._bytes = 0
+        self._moved_s = time.monotonic()
 
     @property
     def empty(self) -> bool:
@@ -59,42 +62,51 @@ class Outbox:
         if not packed:
             return
         sends = deque((self._send(message), message) for message in _DECODER.decode(packed))
+        if self.empty:
+            self._moved_s = time.monotonic()
         self._in_flight.append(_InFlight(version, len(packed), sends))
         self._bytes += len(packed)
 
     def settle(self) -> None:
         """Clear the commits whose messages are all confirmed. A failed send raises, and stays."""
         confirmed = []
-        while self._in_flight:
-            version, size, sends = self._in_flight[0]
-            while sends and sends[0][0].is_done:
-                future, message = sends.popleft()
-                if future.failed():
-                    smaller = self._in_place_of(message, future.exception)
-                    sends.append((self._send(smaller), smaller))
-            if sends:
-                break
-            self._in_flight.popleft()
+        while self._in_flight and self._all_confirmed(self._in_flight[0].sends):
+            version, size, _ = self._in_flight.popleft()
             self._bytes -= size
+            self._moved_s = time.monotonic()
             confirmed.append(version)
         self._store.clear_outbox(confirmed)
+        if self._in_flight and time.monotonic() - self._moved_s > COMPLAIN_EVERY_S:
+            log.warning(
+                "waiting for Kafka to confirm the messages of %d commits", len(self._in_flight)
+            )
+            self._moved_s = time.monotonic()
+
+    def _all_confirmed(self, sends: deque[tuple[Any, Message]]) -> bool:
+        while sends and sends[0][0].is_done:
+            future, message = sends.popleft()
+            if future.failed() and (smaller := self._in_place_of(message, future.exception)):
+                sends.append((self._send(smaller), smaller))
+        return not sends
 
     def _send(self, message: Message) -> Any:
-        producer, topic = self._producers[message.topic], getattr(self._topics, message.topic)
+        topic = getattr(self._topics, message.topic)
         try:
-            return producer.send(topic, message.value, message.key, message.headers)
+            return self._producer.send(topic, message.value, message.key, message.headers)
         except errors.MessageSizeTooLargeError as error:  # for the client's `max_request_size`
             return Future().failure(error)
 
-    def _in_place_of(self, message: Message, error: Exception) -> Message:
+    def _in_place_of(self, message: Message, error: Exception) -> Message | None:
         """No bad message may hold up the stream, even as a dead letter. Other failures raise."""
         if isinstance(error, errors.RetriableError):
             raise error
-        if message.topic == "dead_letters" and isinstance(error, _REFUSALS):
-            smaller = stub(message)
-            if smaller != message:
-                return smaller
-        raise InputError(
-            f"Kafka refused a message for {getattr(self._topics, message.topic)} "
-            f"({type(error).__name__}); fix the topic or its permissions, and start again"
-        )
+        refusal = f"{getattr(self._topics, message.topic)} ({type(error).__name__})"
+        if message.topic != "dead_letters" or not isinstance(error, _REFUSALS):
+            raise InputError(
+                f"Kafka refused a message for {refusal}; "
+                "fix the topic or its permissions, and start again"
+            )
+        if (smaller := stub(message)) != message:
+            return smaller
+        log.warning("no dead letter fits %s; its headers were %s", refusal, message.headers)
+        return None

@@ -1,108 +1,118 @@
-"""The worker's life: check the servers, take the lease, work a shift, and on any doubt reload."""
+"""The worker's life: stand by, take the lease, work a shift, and on any doubt start over."""
 
+import functools
 import logging
-import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from threading import Event
 
 from kafka import KafkaAdminClient
 
-from model_store.errors import Doubt, StoreError
+from model_store.errors import Doubt
+from model_store.memory import MemoryStore
 from model_store.redis_store import RedisStore
-from producers.cluster import Cluster, close_producer
-from producers.errors import InputError, KafkaAway
-from producers.topics import Topics
+from producers.cluster import Cluster, close_producer, require
+from producers.errors import KafkaAway
 from worker.engine import Engine
-from worker.live.intake import Intake, LostPlace
+from worker.live import record_batches
+from worker.live.group import Group
+from worker.live.intake import Intake
+from worker.live.job import Job
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox
 from worker.live.shift import Shift
-from worker.settings import Choices, Settings
+from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-STANDBY_POLL_S = 0.25
-FIRST_BACKOFF_S, MAX_BACKOFF_S = 0.5, 8.0
+STANDBY_POLL_S = 0.2
+POLLS_PER_LOOK_AT_KAFKA = 10
+FIRST_BACKOFF_S, MAX_BACKOFF_S = 0.25, 4.0
 
 
 @dataclass
 class Worker:
     cluster: Cluster
-    topics: Topics
     store: RedisStore
-    choices: Choices
-    horizon_s: float
-    drain: bool
+    job: Job
     stop: Event
-    _has_seen_model: bool = False
 
     def run(self) -> None:
         """Work until stopped or drained. A server that is away is an error only at the start."""
+        self.job.choices.settle()
         self.store.check_server()
-        self._settings()
         with self.cluster.admin() as admin:
-            self.cluster.create_missing(admin, self.topics)
-            backoff_s = FIRST_BACKOFF_S
-            while not self.stop.is_set():
-                began_s = time.monotonic()
-                try:
-                    return self._take_a_turn(admin)
-                except (Doubt, KafkaAway) as error:
-                    if time.monotonic() - began_s > MAX_BACKOFF_S:
-                        backoff_s = FIRST_BACKOFF_S
-                    log.warning("%s; reloading in %g s", str(error).rstrip("."), backoff_s)
-                    self.stop.wait(backoff_s)
-                    backoff_s = min(2 * backoff_s, MAX_BACKOFF_S)
-                except LostPlace as error:
-                    raise InputError(
-                        f"{error}. To read on from the oldest messages that Kafka has, run this in "
-                        f"Redis and start again: {self.store.offsets_reset_command}"
-                    ) from None
-        return None
-
-    def _take_a_turn(self, admin: KafkaAdminClient) -> None:
-        with self.cluster.explaining(), ExitStack() as cleanup:
-            if not self._wait_for_lease():
+            self.cluster.create_missing(admin, self.job.topics)
+        backoff_s = FIRST_BACKOFF_S
+        while not self.stop.is_set():
+            version = self.store.latest_version
+            try:
+                self._take_a_turn()
                 return
-            cleanup.callback(self.store.lease.release)
-            engine = self._load_engine()
+            except (Doubt, KafkaAway) as error:
+                if self.store.latest_version != version:  # The servers did work in between.
+                    backoff_s = FIRST_BACKOFF_S
+                log.warning("%s; trying again in %g s", str(error).rstrip("."), backoff_s)
+                self.stop.wait(backoff_s)
+                backoff_s = min(2 * backoff_s, MAX_BACKOFF_S)
+
+    def _take_a_turn(self) -> None:
+        """Each turn has new clients and a new engine, so nothing uncommitted outlives it."""
+        job, store = self.job, self.store
+        with self.cluster.explaining(), ExitStack() as cleanup:
+            # All that takes time comes before the lease, so that a takeover is quick.
+            _compile(job.choices.settle(self._stored_settings()).learner)
+            admin = cleanup.enter_context(self.cluster.admin())
             consumer = cleanup.enter_context(self.cluster.consumer())
-            predictions = self.cluster.producer()
-            cleanup.callback(close_producer, predictions, 1)
-            dead_letters = self.cluster.forgiving_producer()
-            cleanup.callback(close_producer, dead_letters, 1)
+            record_batches.guard(consumer)
+            producer = self.cluster.producer()
+            cleanup.callback(close_producer, producer, 1)
 
-            inputs = [self.topics.reviews, self.topics.ratings]
-            intake = Intake(consumer, admin, inputs, Offsets.decode(engine.header.offsets))
-            outbox = Outbox(predictions, dead_letters, self.topics, self.store)
-            log.info("learning %s from %s and %s", self.store.description, *inputs)
-            shift = Shift(engine, intake, outbox, self.topics, self.horizon_s)
-            shift.work(self.store.lease, self.stop, self.drain)
+            cleanup.callback(store.lease.release)
+            if not self._wait_for_lease(admin):
+                return
+            store.check_server()  # After a failover it is another.
+            group = Group(admin, job.name)
+            engine = self._load_engine(group)
+            inputs = [job.topics.reviews, job.topics.ratings]
+            offsets = Offsets.decode(engine.header.offsets)
+            intake = Intake(consumer, admin, inputs, offsets, job.on_loss)
+            log.info("learning %s from %s and %s", store.description, *inputs)
+            shift = Shift(job, engine, intake, Outbox(producer, job.topics, store), group)
+            shift.work(store.lease, self.stop)
 
-    def _wait_for_lease(self) -> bool:
-        if self.store.lease.acquire():
-            return True
-        log.info("standing by: another worker holds the lease")
-        while not self.stop.wait(STANDBY_POLL_S):
+    def _wait_for_lease(self, admin: KafkaAdminClient) -> bool:
+        """False if stopped first. A worker that cannot reach Kafka leaves the lease to others."""
+        polls = 0
+        while not self.stop.is_set():
+            if polls % POLLS_PER_LOOK_AT_KAFKA == 0:
+                require(admin, self.job.topics)
             if self.store.lease.acquire():
                 return True
+            self.store.follow()
+            if polls == 0:
+                log.info("standing by: another worker holds the lease")
+            polls += 1
+            self.stop.wait(STANDBY_POLL_S)
         return False
 
-    def _load_engine(self) -> Engine:
-        settings = self._settings()
-        engine = Engine(self.store) if self._has_seen_model else Engine.create(self.store, settings)
-        self._has_seen_model = True
-        engine.predict([])  # Compiles now, so that the first review does not wait for it.
-        return engine
-
-    def _settings(self) -> Settings:
-        if header := self.store.header():
-            self._has_seen_model = True
-            return self.choices.settle(Settings.decode(header.settings))
-        if self._has_seen_model:
-            raise StoreError(
-                f"{self.store.description} has vanished; restore Redis, or start the worker again "
-                "to learn anew from what Kafka still has"
+    def _load_engine(self, group: Group) -> Engine:
+        stored = self._stored_settings()
+        settings = self.job.choices.settle(stored)
+        if stored:
+            return Engine(self.store)
+        if self.store.latest_version or group.had_a_model():
+            self.job.on_loss(
+                f"{self.store.description} has vanished: check --redis, or restore Redis",
+                "learn a new model from the messages that Kafka still has",
             )
-        return self.choices.settle()
+        return Engine.create(self.store, settings)
+
+    def _stored_settings(self) -> Settings | None:
+        header = self.store.header()
+        return Settings.decode(header.settings) if header else None
+
+
+@functools.cache
+def _compile(learner: str) -> None:
+    Engine.create(MemoryStore(), Settings(learner=learner)).predict([])

@@ -7,10 +7,11 @@ from threading import Event
 
 from model_store.errors import Doubt
 from model_store.lease import Lease
-from producers.topics import Topics
 from worker.engine import Engine
 from worker.live import messages
+from worker.live.group import Group
 from worker.live.intake import Intake
+from worker.live.job import Job
 from worker.live.merge import Record
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox, pack
@@ -25,15 +26,15 @@ _PAUSE_S = 0.005
 
 class Shift:
     def __init__(
-        self, engine: Engine, intake: Intake, outbox: Outbox, topics: Topics, horizon_s: float
+        self, job: Job, engine: Engine, intake: Intake, outbox: Outbox, group: Group
     ) -> None:
-        self._engine, self._intake, self._outbox = engine, intake, outbox
-        self._topics, self._horizon_s = topics, horizon_s
+        self._job, self._engine = job, engine
+        self._intake, self._outbox, self._group = intake, outbox, group
         self._expired_s = 0.0
         self._reported_s, self._reported_tally = time.monotonic(), b""
 
-    def work(self, lease: Lease, stop: Event, drain: bool) -> None:
-        """Return once stopped or, with `drain`, caught up. On any doubt, raise."""
+    def work(self, lease: Lease, stop: Event) -> None:
+        """Return once stopped or drained. On any doubt, raise."""
         self._outbox.send_leftovers()
         while not stop.is_set():
             if not lease.held:
@@ -45,19 +46,21 @@ class Shift:
             records, offsets = self._intake.next_batch(), self._intake.offsets().encode()
             if records or offsets != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
+            self._group.keep_up(self._engine.header.offsets)
             if self._intake.caught_up:
                 # Only now: a star in the backlog must not find its review dropped.
                 more_to_expire = self._expire()
-                if drain and not more_to_expire and self._outbox.empty:
+                if self._job.drain and not more_to_expire and self._outbox.empty:
                     break
             if time.monotonic() - self._reported_s > REPORT_EVERY_S:
                 self._report()
         self._see_messages_off()
+        self._group.keep_up(self._engine.header.offsets, leaving=True)
         self._report()
 
     def _commit_batch(self, records: Sequence[Record], offsets: bytes) -> None:
-        engine = self._engine
-        events, dead_letters = messages.read(records, self._topics.reviews, engine.settings.scale)
+        engine, topics = self._engine, self._job.topics
+        events, dead_letters = messages.read(records, topics.reviews, engine.settings.scale)
         engine.tally.rejected += len(dead_letters)
         result = engine.process(engine.prepare(events, [time.time()] * len(events)))
 
@@ -70,7 +73,7 @@ class Shift:
     def _expire(self) -> bool:
         if time.monotonic() - self._expired_s < EXPIRE_EVERY_S:
             return False
-        if self._engine.expire(time.time() - self._horizon_s):
+        if self._engine.expire(time.time() - self._job.horizon_s):
             return True
         self._expired_s = time.monotonic()
         return False

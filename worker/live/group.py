@@ -1,0 +1,78 @@
+"""The model's consumer group, which has no members and holds a copy of the offsets.
+
+Kafka's lag tools read the copy. No worker resumes from it, but it outlives Redis, and so tells a
+model that has vanished from one that never was.
+"""
+
+import logging
+import math
+import time
+
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition, errors
+
+from worker.live.offsets import Offsets
+
+log = logging.getLogger(__name__)
+
+COPY_EVERY_S = 1.0
+# After a failure, and while nothing changes: Kafka forgets a silent group's offsets in a week.
+REPEAT_EVERY_S = 15.0
+COORDINATOR_WAIT_S = 5.0  # A new cluster makes its first coordinator when asked for one.
+
+_SIGNATURE = "starcast"
+
+
+class Group:
+    def __init__(self, admin: KafkaAdminClient, name: str) -> None:
+        self._admin, self._name = admin, name
+        self._copied, self._tried_s, self._failure = b"", -math.inf, ""
+
+    def had_a_model(self) -> bool:
+        """False also if this user may not ask."""
+        deadline_s = time.monotonic() + COORDINATOR_WAIT_S
+        while True:
+            try:
+                copy = self._admin.list_group_offsets({self._name: None})[self._name]
+                return any(place.metadata == _SIGNATURE for place in copy.values())
+            except errors.GroupAuthorizationFailedError:
+                return False
+            except errors.KafkaError as error:
+                if not error.retriable or time.monotonic() > deadline_s:
+                    raise
+                self._forget_coordinator()
+                time.sleep(0.05)
+
+    def keep_up(self, committed: bytes, leaving: bool = False) -> None:
+        """Copy the offsets if that is due. Learning does not depend on it, so it cannot fail."""
+        changed, waited_s = committed != self._copied, time.monotonic() - self._tried_s
+        every_s = COPY_EVERY_S if changed and not self._failure else REPEAT_EVERY_S
+        if not (waited_s > every_s or (changed and leaving)):
+            return
+        try:
+            self._copy(Offsets.decode(committed))
+            self._copied, self._failure = committed, ""
+        except errors.KafkaError as error:
+            self._forget_coordinator()
+            failure = type(error).__name__
+            if failure != self._failure and not error.retriable:
+                log.warning(
+                    f"lag tools will not see this worker: Kafka refuses the offsets of group "
+                    f"{self._name} ({failure})"
+                )
+            self._failure = failure
+        self._tried_s = time.monotonic()
+
+    def _copy(self, offsets: Offsets) -> None:
+        places = {
+            TopicPartition(name, partition): OffsetAndMetadata(place.next, _SIGNATURE, -1)
+            for name, topic in offsets.topics.items()
+            for partition, place in topic.places.items()
+        }
+        for result in self._admin.alter_group_offsets(self._name, places).values():
+            # A topic that the model no longer reads may be gone.
+            if result not in (errors.NoError, errors.UnknownTopicOrPartitionError):
+                raise result()
+
+    def _forget_coordinator(self) -> None:
+        """kafka-python's admin client would keep asking the first that it found."""
+        self._admin._manager.cluster._coordinators.clear()
