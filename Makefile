@@ -3,13 +3,19 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint services
+.PHONY: demo test lint services chaos fuzz
 
 demo: .venv/.synced
 	$(BIN)/starcast demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+chaos: .venv/.synced
+	$(BIN)/python -m tests.proof $(DUMP)
+
+fuzz: .venv/.synced
+	$(BIN)/pytest --numprocesses 2 --hypothesis-profile long tests/fuzz
 
 lint: .venv/.synced
 	$(BIN)/ruff check .

@@ -7,7 +7,6 @@ import pytest
 import redis
 from hypothesis import HealthCheck, settings
 
-from model_store.connection import Connection
 from model_store.redis_store import RedisStore
 from tests.deployment import Deployment
 from tests.servers.install import NoServer
@@ -74,7 +73,7 @@ def open_store(redis_server, redis_client, name):
     with ExitStack() as stack:
 
         def open_store(hold_lease=False):
-            store = RedisStore(stack.enter_context(closing(Connection(redis_server.url))), name)
+            store = stack.enter_context(closing(RedisStore(redis_server.url, name)))
             stack.callback(store.lease.release)
             if hold_lease:
                 assert store.lease.acquire()

@@ -2,21 +2,16 @@
 
 import json
 import subprocess
-import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
+from model_store.errors import Doubt
 from producers.topics import Topics
 from tests.driving import STARCAST, starcast_json
+from tests.servers.launch import wait_until
+from worker.live.offsets import Offsets
 from worker.tally import Tally
-
-
-def wait_until(condition, timeout_s=60):
-    deadline = time.monotonic() + timeout_s
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
 
 
 class Deployment(ExitStack):
@@ -34,7 +29,8 @@ class Deployment(ExitStack):
         self.admin.create_topics(topics, wait_for_metadata=True)
 
     def producer(self, **settings):
-        return KafkaProducer(bootstrap_servers=self.address, max_request_size=2 << 20, **settings)
+        settings = {"max_request_size": 2 << 20} | settings
+        return KafkaProducer(bootstrap_servers=self.address, **settings)
 
     def start(self, *arguments):
         log = self.enter_context(self.log.open("a"))
@@ -52,13 +48,36 @@ class Deployment(ExitStack):
         header = self.store.header()
         return Tally.decode(header.tally) if header else Tally()
 
+    def wait_for_stars(self, more=1):
+        """Through any outage of Redis."""
+
+        def rated():
+            with suppress(Doubt):
+                return self.tally().rated
+            return 0
+
+        start = wait_until(rated)
+        wait_until(lambda: rated() >= start + more)
+
+    def at_rest(self):
+        """Whether every message is committed, and every prediction confirmed."""
+        topics = Offsets.decode(self.store.header().offsets).topics.values()
+        read = sum(place.next for topic in topics for place in topic.places.values())
+        return read == sum(map(self.count, self.topics[:2])) and not self.store.outbox()
+
+    def count(self, topic):
+        with self._reader(topic) as consumer:
+            return sum(consumer.end_offsets(list(consumer.assignment())).values())
+
     def records(self, topic):
-        with KafkaConsumer(bootstrap_servers=self.address, fetch_max_wait_ms=10) as consumer:
-            partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
-            count = sum(consumer.end_offsets(partitions).values())
-            consumer.assign(partitions)
-            consumer.seek_to_beginning()
-            return [next(consumer) for _ in range(count)]
+        with self._reader(topic) as consumer:
+            return [next(consumer) for _ in range(self.count(topic))]
 
     def predictions(self):
         return [json.loads(record.value) for record in self.records(self.topics.predictions)]
+
+    def _reader(self, topic):
+        consumer = KafkaConsumer(bootstrap_servers=self.address, fetch_max_wait_ms=10)
+        consumer.assign([TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)])
+        consumer.seek_to_beginning()
+        return consumer

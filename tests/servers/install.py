@@ -1,5 +1,7 @@
 """Finds the servers' programs, and installs those that are missing."""
 
+import fcntl
+import functools
 import os
 import shutil
 import subprocess
@@ -23,14 +25,30 @@ class NoServer(Exception):
     pass
 
 
+def _one_at_a_time(find):
+    """Test processes that run side by side share the cache."""
+
+    @functools.wraps(find)
+    def locked():
+        CACHE.mkdir(exist_ok=True)
+        with (CACHE / "install.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return find()
+
+    return locked
+
+
+@_one_at_a_time
 def redis_server():
     return _program("redis-server", conda=["redis-server>=7"], debian=["redis-server"])
 
 
+@_one_at_a_time
 def java():
     return _program("java", conda=["openjdk=17"], debian=["default-jre-headless"])
 
 
+@_one_at_a_time
 def kafka_classpath():
     folder = CACHE / f"kafka-{KAFKA_VERSION}"
     if not (folder / "complete").exists():

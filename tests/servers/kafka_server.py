@@ -20,12 +20,14 @@ class KafkaServer:
     address: str
     secure_address: str
     secure_environment: dict
+    process: launch.Process | None  # None in a container
 
 
 @contextmanager
-def start_kafka(folder):
+def start_kafka(folder, as_process=False):
     plain, secure, controller = launch.free_ports(3)
-    credentials, host = make_credentials(folder), launch.listen_host()
+    contained = not as_process and launch.docker_answers()
+    credentials, host = make_credentials(folder), launch.listen_host(contained)
     login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
     config = folder / "server.properties"
     config.write_text(f"""
@@ -43,6 +45,8 @@ def start_kafka(folder):
         sasl.enabled.mechanisms=PLAIN
         listener.name.sasl_ssl.plain.sasl.jaas.config={login} \\
             user_starcast="{credentials.password}";
+        broker.heartbeat.interval.ms=500
+        broker.session.timeout.ms={4000 if as_process else 30_000}
         auto.create.topics.enable=false
         offsets.topic.replication.factor=1
         offsets.topic.num.partitions=1
@@ -61,12 +65,12 @@ def start_kafka(folder):
         except (OSError, KafkaError):
             return False
 
-    if launch.docker_answers():
+    if contained:
         command = _format_and_start("java", "/opt/kafka/libs/*", config)
         server = launch.container(IMAGE, command, folder, [plain, secure], ready)
     else:
         command = _format_and_start(install.java(), install.kafka_classpath(), config)
-        server = launch.process(command, folder, ready)
+        server = launch.Process(command, folder, ready)
     environment = {
         "STARCAST_KAFKA_SECURITY_PROTOCOL": "SASL_SSL",
         "STARCAST_KAFKA_SSL_CAFILE": str(credentials.authority),
@@ -74,12 +78,12 @@ def start_kafka(folder):
         "STARCAST_KAFKA_SASL_PLAIN_USERNAME": "starcast",
         "STARCAST_KAFKA_SASL_PLAIN_PASSWORD": credentials.password,
     }
-    with server:
-        yield KafkaServer(address, f"127.0.0.1:{secure}", environment)
+    with server as process:
+        yield KafkaServer(address, f"127.0.0.1:{secure}", environment, process)
 
 
 def _format_and_start(java, classpath, config):
     jvm = [java, "-Xmx1g", "-cp", classpath]
-    storage = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c"]
+    storage = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", CLUSTER_ID, "-c"]
     first, then = [*jvm, *storage, str(config)], [*jvm, "kafka.Kafka", str(config)]
     return ["sh", "-c", f"{shlex.join(first)} && exec {shlex.join(then)}"]

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 import warnings
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 
 import docker
 from testcontainers.core.container import DockerContainer
@@ -27,9 +27,9 @@ def docker_answers():
     return False
 
 
-def listen_host():
+def listen_host(contained):
     """Inside a container, Docker's port mapping does the limiting to loopback."""
-    return "0.0.0.0" if docker_answers() else "127.0.0.1"
+    return "0.0.0.0" if contained else "127.0.0.1"
 
 
 def free_ports(count):
@@ -52,19 +52,42 @@ def container(image, command, folder, ports, ready):
         yield
 
 
-@contextmanager
-def process(command, folder, ready):
-    log = folder / "server.log"
-    with (
-        log.open("ab") as output,
-        # In a session of its own, so that Ctrl-C reaches only the code that stops it in order.
-        subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True) as server,
-    ):
-        try:
-            _wait(ready, lambda: server.poll() is None, log.read_text)
-            yield
-        finally:
-            server.kill()
+class Process(AbstractContextManager):
+    """A server that a test may kill and start again."""
+
+    def __init__(self, command, folder, ready):
+        self._command, self._log, self._ready = command, folder / "server.log", ready
+
+    def start(self):
+        with self._log.open("ab") as output:
+            # In a session of its own, so that Ctrl-C reaches only the code that stops it in order.
+            self._server = server = subprocess.Popen(
+                self._command, stdout=output, stderr=output, start_new_session=True
+            )
+        with ExitStack() as on_failure:
+            on_failure.callback(self.kill)
+            _wait(self._ready, lambda: server.poll() is None, self._log.read_text)
+            on_failure.pop_all()
+
+    def kill(self):
+        self._server.kill()
+        self._server.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def wait_until(condition, timeout_s=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
 
 
 def _wait(ready, alive, log):
@@ -72,4 +95,4 @@ def _wait(ready, alive, log):
     while not ready():
         if not alive() or time.monotonic() > deadline:
             raise NoServer(f"the server did not start:\n{log()[-2000:]}")
-        time.sleep(0.1)
+        time.sleep(0.05)

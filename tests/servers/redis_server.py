@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import redis
 
@@ -18,13 +19,21 @@ class RedisServer:
     password: str
 
 
+def answers(port):
+    try:
+        with redis.Redis.from_url(f"redis://127.0.0.1:{port}") as client:
+            return client.ping()
+    except redis.ConnectionError as error:
+        return isinstance(error, redis.AuthenticationError)
+
+
 @contextmanager
 def start_redis(folder):
     port, tls_port = ports = launch.free_ports(2)
     credentials = make_credentials(folder)
     config = folder / "redis.conf"
     config.write_text(f"""
-        bind {launch.listen_host()}
+        bind {launch.listen_host(launch.docker_answers())}
         port {port}
         protected-mode no
         dir "{folder}"
@@ -37,17 +46,11 @@ def start_redis(folder):
     """)
     url = f"redis://127.0.0.1:{port}"
 
-    def ready():
-        try:
-            with redis.Redis.from_url(url) as client:
-                return client.ping()
-        except redis.ConnectionError:
-            return False
-
+    ready = partial(answers, port)
     if launch.docker_answers():
         server = launch.container(IMAGE, ["redis-server", str(config)], folder, ports, ready)
     else:
-        server = launch.process([install.redis_server(), config], folder, ready)
+        server = launch.Process([install.redis_server(), config], folder, ready)
     with server:
         login = f"starcast:{credentials.password}"
         secure_url = f"rediss://{login}@127.0.0.1:{tls_port}?ssl_ca_certs={credentials.authority}"

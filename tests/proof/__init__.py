@@ -1,0 +1,1 @@
+"""The proof that each star is learned once: a checker, a seeded simulation, and a chaos run."""
