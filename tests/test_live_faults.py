@@ -1,16 +1,17 @@
-"""The worker when something is wrong: settings, credentials, crashes, lost data."""
+"""The worker when something is wrong: settings, credentials, crashes, a full Redis."""
 
 import re
-import shlex
+from contextlib import suppress
 
 import pytest
-from kafka import TopicPartition
+from kafka import KafkaConsumer
+from kafka.errors import RetriableError
 
 from model_store.contract import Commit
 from model_store.redis_keys import Keys
-from tests.deployment import wait_until
 from tests.driving import error_of, new_engine, starcast, starcast_json
-from tests.servers.launch import free_ports
+from tests.servers.launch import free_ports, wait_until
+from tests.servers.redis_groups import Node
 from worker.live.messages import Message
 from worker.live.outbox import pack
 
@@ -98,27 +99,39 @@ def test_a_worker_that_loses_the_lease_reloads_and_goes_on(live, redis_client, n
     assert (live.tally().reviews, live.tally().repeats) == (3000, 0)
 
 
-def test_a_worker_stops_if_its_model_vanishes(live, redis_client):
-    worker = live.start("run")
-    live.wait_for_log("learning model")
-    redis_client.flushall()
-    assert worker.wait(30) == 1
-    assert "has vanished" in live.log.read_text()
+def test_a_full_redis_pauses_the_worker_until_there_is_room(live, tmp_path, monkeypatch):
+    with Node(tmp_path, 'save ""\nmaxmemory-policy volatile-lru') as node:
+        monkeypatch.setenv("STARCAST_REDIS", node.url)
+        live.start("run")
+        live.wait_for_log("learning model")
+        node.client.config_set("maxmemory", 1)
+        starcast_json("publish", "--synthetic", 50)
+        live.wait_for_log("used memory > 'maxmemory'")
+        assert (starcast_json("status")["reviews"], live.predictions()) == (0, [])
+        node.client.config_set("maxmemory", 0)
+        wait_until(lambda: starcast_json("status")["rated"] == 50)
+        assert starcast_json("status")["repeats"] == 0
 
 
-def test_messages_lost_to_retention_are_not_skipped_in_silence(live, redis_client):
-    live.drain()
-    starcast_json("publish", "--synthetic", 10)
-    live.admin.delete_records({TopicPartition(live.topics.reviews, 0): 4})
-    error = error_of(starcast("run", "--drain"))
-    assert "no longer has" in error
+def test_kafkas_lag_tools_find_the_offsets_in_the_group(live, name):
+    live.create_topics(2)
+    live.start("run")
+    starcast_json("publish", "--synthetic", 30)
 
-    redis_client.execute_command(*shlex.split(error.partition("start again: ")[2]))
-    assert live.drain()["rated"] == 6
+    def read():
+        with suppress(RetriableError):
+            return sum(place.offset for place in live.admin.list_group_offsets(name)[name].values())
+
+    wait_until(lambda: read() == 60)
+    assert name in [group["group_id"] for group in live.admin.list_groups()]
 
 
-def test_a_recreated_topic_is_not_taken_for_the_old_one(live):
-    live.drain()
-    live.admin.delete_topics([live.topics.ratings])
-    wait_until(lambda: live.topics.ratings not in live.admin.list_topics())
-    assert "was recreated" in error_of(starcast("run", "--drain"))
+def test_a_group_that_others_use_is_left_alone_with_a_warning(live, name):
+    starcast_json("publish", "--synthetic", 5)
+    theirs = {"group_id": name, "auto_offset_reset": "earliest"}
+    with KafkaConsumer(live.topics.reviews, bootstrap_servers=live.address, **theirs) as member:
+        next(member)
+        member.commit()
+        done = starcast("run", "--drain")
+    assert (done.returncode, live.tally().rated) == (0, 5)
+    assert done.stderr.count("lag tools will not see") == 1

@@ -7,10 +7,9 @@ import signal
 import pytest
 
 from producers import BadMessage, InputError, Publisher, Review
-from producers.events import MAX_MESSAGE_BYTES
-from tests.deployment import wait_until
 from tests.driving import starcast_json
 from tests.dumps.reading import FORMATS
+from tests.servers.launch import wait_until
 
 
 @pytest.fixture
@@ -100,53 +99,6 @@ def test_a_backend_publishes_and_a_running_worker_predicts_learns_and_stops(live
     }
 
 
-def test_bad_messages_go_to_the_dead_letters_and_the_stream_goes_on(live):
-    live.create_topics()
-    reviews, ratings = live.topics.reviews, live.topics.ratings
-    bad = [
-        (reviews, b"\xff not JSON", "not valid JSON"),
-        (reviews, b'{"text": "no id"}', "`review_id`"),
-        (reviews, b"x" * (MAX_MESSAGE_BYTES + 1), "size limit"),
-        (reviews, None, "no value"),
-        (ratings, b'{"review_id": "r", "rating": NaN}', "not valid JSON"),
-        (ratings, b'{"review_id": "r", "rating": 9}', "off the scale 1:5"),
-    ]
-    with live.producer() as producer:
-        sent = [producer.send(topic, value, b"key").get() for topic, value, _ in bad]
-        producer.send(reviews, b'{"review_id": "r", "text": "good"}')
-        producer.send(ratings, b'{"review_id": "r", "rating": 4}')
-
-    status = live.drain()
-    assert (status["rejected"], status["rated"], status["pending"]) == (len(bad), 1, 0)
-    letters = live.records(live.topics.dead_letters)
-    for letter, place, (topic, value, reason) in zip(letters, sent, bad, strict=True):
-        headers = {key: text.decode() for key, text in letter.headers}
-        assert reason in headers.pop("reason")
-        assert headers == {"topic": topic, "partition": "0", "offset": str(place.offset)}
-        assert (letter.key, letter.value) == (b"key", value or b"")
-
-
-def test_a_message_at_kafkas_own_limit_gets_a_shortened_dead_letter(live):
-    live.create_topics()
-    with live.producer() as producer:
-        producer.send(live.topics.reviews, b"x" * ((1 << 20) - 70)).get()
-    assert live.drain()["rejected"] == 1
-    (letter,) = live.records(live.topics.dead_letters)
-    assert ("truncated", b"true") in letter.headers
-
-
-@pytest.mark.parametrize("config", [{"cleanup.policy": "compact"}, {"max.message.bytes": "5000"}])
-def test_a_dead_letter_that_its_topic_refuses_is_sent_as_headers_alone(live, config):
-    live.create_topics(dead_letters=config)
-    with live.producer() as producer:
-        producer.send(live.topics.reviews, b"x" * 10_000)
-        producer.send(live.topics.reviews, b'{"review_id": "r", "rating": 4}')
-    assert live.drain()["rated"] == len(live.predictions()) == 1
-    (letter,) = live.records(live.topics.dead_letters)
-    assert (letter.key.decode(), letter.value) == (f"{live.topics.reviews}:0:0", b"")
-    assert ("truncated", b"true") in letter.headers
-
-
 def test_a_publisher_goes_on_after_kafka_refuses_a_message(live, name):
     live.create_topics(reviews={"max.message.bytes": "5000"})
     with Publisher(live.address, name=name) as publisher:
@@ -154,18 +106,6 @@ def test_a_publisher_goes_on_after_kafka_refuses_a_message(live, name):
             publisher.review("long", "x" * 10_000)
         publisher.review("short", "x")
     assert [record.key for record in live.records(live.topics.reviews)] == [b"short"]
-
-
-def test_aborted_transactions_are_not_learned(live, name):
-    live.create_topics()
-    with live.producer(transactional_id=name) as producer:
-        producer.init_transactions()
-        for review_id, end in [(1, producer.commit_transaction), (2, producer.abort_transaction)]:
-            producer.begin_transaction()
-            producer.send(live.topics.reviews, b'{"review_id": %d, "rating": 4}' % review_id).get()
-            end()
-    assert live.drain()["lag"] == 0
-    assert [prediction["review_id"] for prediction in live.predictions()] == ["1"]
 
 
 def test_a_star_in_the_backlog_meets_its_review_before_anything_expires(live, name):

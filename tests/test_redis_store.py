@@ -6,8 +6,7 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from model_store import lease
-from model_store.connection import Connection
+from model_store import lease, term_log
 from model_store.contract import Commit, Header, fingerprint
 from model_store.errors import Doubt, StoreError
 from model_store.redis_keys import Keys
@@ -106,6 +105,46 @@ def test_the_log_is_folded_before_it_outgrows_the_snapshot(store, redis_client, 
     assert 0 < max(sizes) <= 100 * 4 * 4
 
 
+def test_the_log_is_folded_when_it_has_too_many_entries(store, redis_client, keys, monkeypatch):
+    monkeypatch.setattr(term_log, "MAX_LOG_ENTRIES", 3)
+    lengths = [store.commit(Commit(HEADER)) and redis_client.llen(keys.log) for _ in range(6)]
+    assert lengths == [1, 2, 3, 0, 1, 2]
+
+
+def test_a_standby_follows_the_log_and_reads_the_snapshot_only_after_a_fold(
+    store, open_store, redis_client, keys
+):
+    _, table = store.load()
+    standby = open_store()
+    for number in range(18):  # through two folds
+        table[:10] = number
+        store.commit(Commit(HEADER, COMMIT.changed_terms))
+        standby.follow()
+    table[:10] = -1
+    store.commit(Commit(HEADER, COMMIT.changed_terms))
+    assert redis_client.llen(keys.log)
+    redis_client.delete(keys.snapshot)
+    assert np.array_equal(standby.load()[1], table)
+
+
+def test_a_user_who_lacks_one_command_makes_no_half_commit(store, redis_server, redis_client, name):
+    redis_client.execute_command("ACL SETUSER", name, "on", "nopass", "~*", "+@all", "-ltrim")
+    store.lease.release()
+    with closing(RedisStore(redis_server.url.replace("//", f"//{name}:any@"), name)) as limited:
+        assert limited.lease.acquire()
+        limited.load()
+        with unchanged(redis_client), pytest.raises(StoreError, match="may not run LTRIM"):
+            limited.commit(COMMIT)
+        limited.lease.release()
+
+
+def test_nothing_is_committed_once_a_key_has_vanished(store, redis_client, keys):
+    store.commit(COMMIT)
+    redis_client.delete(keys.reviewers)
+    with unchanged(redis_client), pytest.raises(StoreError, match="reviewers has vanished"):
+        store.commit(Commit(HEADER))
+
+
 @pytest.mark.parametrize(("key", "reason"), [("log", "gap"), ("snapshot", "incomplete")])
 def test_a_damaged_model_is_not_loaded(store, redis_client, keys, key, reason):
     store.commit(Commit(HEADER))
@@ -136,7 +175,10 @@ def test_a_redis_that_may_evict_the_model_is_refused(store, redis_client):
 )
 def test_an_error_never_shows_the_password(redis_server, url):
     address = redis_server.url.removeprefix("redis://")
-    with pytest.raises(StoreError) as caught, closing(Connection(url.format(address))) as refused:
-        RedisStore(refused, "any").header()
+    with (
+        pytest.raises(StoreError) as caught,
+        closing(RedisStore(url.format(address), "x")) as store,
+    ):
+        store.header()
     assert not isinstance(caught.value, Doubt)
     assert "hunter2" not in str(caught.value)
