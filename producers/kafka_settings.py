@@ -45,7 +45,7 @@ FIXED = {
 _KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
 _KNOWN |= KafkaProducer.DEFAULT_CONFIG
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
-_OBJECTS = {"sasl_oauth_token_provider", "ssl_context", "partitioner"}
+_OBJECTS = {"sasl_oauth_token_provider", "ssl_context"}  # which default to None
 
 
 def complete(settings: Mapping[str, Any], environment: Mapping[str, str]) -> dict[str, Any]:
@@ -83,11 +83,11 @@ def _from_environment(environment: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _parse(name: str, text: str) -> Any:
-    if name in _OBJECTS:
+    default = _KNOWN[name]
+    if name in _OBJECTS or not isinstance(default, str | int | float | None):
         return pkgutil.resolve_name(text)
     if name == "api_version":
         return tuple(map(int, text.split(".")))
-    default = _KNOWN[name]
     if isinstance(default, bool):
         return msgspec.convert(text, bool, strict=False)
     if isinstance(default, int | float) or name.endswith("_bytes"):
