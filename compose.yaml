@@ -1,4 +1,5 @@
-# Kafka, Redis and the worker:     docker compose up -d
+# Kafka, Redis and the worker:      docker compose up -d
+# With two standby workers:         docker compose up -d --scale worker=3
 # With a synthetic stream as well:  docker compose --profile demo up -d
 name: starcast
 
@@ -39,7 +40,15 @@ services:
   redis:
     image: redis:8.2.2
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --save, ""]
+    # docs/redis.md has the reason for each.
+    command: >-
+      redis-server
+      --appendonly yes
+      --auto-aof-rewrite-min-size 2gb
+      --no-appendfsync-on-rewrite yes
+      --save ""
+      --maxmemory ${REDIS_MAXMEMORY:-4gb}
+      --maxmemory-policy noeviction
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:

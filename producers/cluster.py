@@ -47,8 +47,9 @@ class Cluster:
         try:
             yield
         except errors.KafkaError as error:
-            kind = KafkaAway if error.retriable else InputError
-            raise kind(f"Kafka at {self.address}: {error}") from None
+            if error.retriable:
+                raise KafkaAway(f"Kafka at {self.address} is not available ({error})") from None
+            raise InputError(f"Kafka at {self.address}: {error}") from None
 
     def create_missing(self, admin: KafkaAdminClient, names: Collection[str]) -> None:
         """Create topics with the broker's default partitions and replicas."""

@@ -1,16 +1,21 @@
 """What Redis adds to the contract: the lease, versions, the log, and refusals."""
 
+import re
+import shlex
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from model_store import lease, term_log
 from model_store.contract import Commit, Header, fingerprint
 from model_store.errors import Doubt, StoreError
 from model_store.redis_keys import Keys
 from model_store.redis_store import RedisStore
+from tests.servers.redis_groups import Node
 
 HEADER = Header(b"settings", b"shared", b"tally", b"")
 COMMIT = Commit(
@@ -152,6 +157,21 @@ def test_a_damaged_model_is_not_loaded(store, redis_client, keys, key, reason):
     redis_client.lpop(getattr(keys, key))
     with pytest.raises(StoreError, match=f"damaged.*{reason}"):
         store.load()
+
+
+def test_with_composes_settings_a_commit_outlives_a_kill_of_redis(redis_server, tmp_path):
+    services = yaml.safe_load((Path(__file__).parents[1] / "compose.yaml").read_text())["services"]
+    _, *options = shlex.split(re.sub(r"\$\{\w+:-(\w+)}", r"\1", services["redis"]["command"]))
+    with Node(tmp_path, "", *options) as node, closing(RedisStore(node.url, "any")) as store:
+        store.check_server()
+        assert store.lease.acquire()
+        store.create(HEADER, np.zeros((100, 4), np.float32))
+        store.load()
+        store.commit(COMMIT)
+        store.lease.release()
+        node.kill()
+        node.start()
+        assert (store.load()[0], store.rows("reviewers", ["ann"])) == (COMMIT.header, [b"row"])
 
 
 def test_a_later_format_is_refused(store, redis_client, keys):
