@@ -78,4 +78,6 @@ def _may_pass(error: redis.RedisError) -> bool:
     if isinstance(error, exceptions.AuthenticationError):
         return False
     away = isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
-    return away or error.status_code in _PASSING_REPLIES
+    # What goes wrong between a transaction's last command and its EXEC is only quoted.
+    cause = str(error).partition("discarded because of: ")[2].partition(" ")[0]
+    return away or (cause or error.status_code) in _PASSING_REPLIES

@@ -25,9 +25,9 @@ _FORMS = [
     ),
 ]
 
-_DEFAULTS: Options = {"socket_connect_timeout": 5, "socket_timeout": 10}
+_TIMEOUTS_S: Options = {"socket_connect_timeout": 5, "socket_timeout": 10}
 # redis-py would resend after a lost reply. Only the caller can know if that is safe.
-_FIXED: Options = {"retry": Retry(NoBackoff(), 0), "decode_responses": False}
+_FIXED: Options = {"retry": Retry(NoBackoff(), 0), "decode_responses": False, "encoding": "utf-8"}
 
 
 class RedisUrl(NamedTuple):
@@ -62,7 +62,9 @@ def _read(parts: dict[str, str]) -> RedisUrl:
     service, servers = unquote(parts.get("service", "")), []
     for host in parts["hosts"].split(","):
         url = "{scheme}://{login}{host}{path}{query}".format(**parts, host=host)
-        options = server = _DEFAULTS | parse_url(url) | _FIXED
+        options = server = _TIMEOUTS_S | parse_url(url) | _FIXED
+        if not all(0 < options[timeout] < 1e6 for timeout in _TIMEOUTS_S):
+            raise ValueError
         if service:  # Sentinels have users of their own, and no databases.
             login = {key: options.pop(f"sentinel_{key}", None) for key in ("username", "password")}
             server = {"port": SENTINEL_PORT} | options | login | {"db": 0}

@@ -14,6 +14,13 @@ from producers.errors import InputError, KafkaAway
 
 log = logging.getLogger(__name__)
 
+_PASSING = (
+    errors.RetriableError,
+    errors.UnknownBrokerIdError,  # A partition has no leader, or one that is new to this client.
+    errors.BrokerNotAvailableError,
+    errors.UnknownError,
+)
+
 
 class Topic(NamedTuple):
     id: str
@@ -47,7 +54,7 @@ class Cluster:
         try:
             yield
         except errors.KafkaError as error:
-            if error.retriable:
+            if may_pass(error):
                 raise KafkaAway(f"Kafka at {self.address} is not available ({error})") from None
             raise InputError(f"Kafka at {self.address}: {error}") from None
 
@@ -86,6 +93,11 @@ class Cluster:
                 raise InputError(f"the Kafka address or settings are wrong: {error}") from None
             on_failure.pop_all()
             return client
+
+
+def may_pass(error: Exception) -> bool:
+    """kafka-python calls some errors final that a broker's restart causes, and new clients cure."""
+    return isinstance(error, _PASSING)
 
 
 def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic]:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from contextlib import ExitStack, suppress
+from functools import cached_property
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
@@ -18,8 +19,11 @@ class Deployment(ExitStack):
     def __init__(self, address, name, store, folder):
         super().__init__()
         self.address, self.topics, self.store = address, Topics.of(name), store
-        self.admin = self.enter_context(KafkaAdminClient(bootstrap_servers=address))
         self.log = folder / "workers.log"
+
+    @cached_property
+    def admin(self):
+        return self.enter_context(KafkaAdminClient(bootstrap_servers=self.address))
 
     def create_topics(self, partitions=1, **configs):
         topics = {

@@ -9,7 +9,9 @@ from kafka.errors import RetriableError
 
 from model_store.contract import Commit
 from model_store.redis_keys import Keys
+from tests.deployment import Deployment
 from tests.driving import error_of, new_engine, starcast, starcast_json
+from tests.servers.kafka_server import second_broker, start_kafka
 from tests.servers.launch import free_ports, wait_until
 from tests.servers.redis_groups import Node
 from worker.live.messages import Message
@@ -111,6 +113,26 @@ def test_a_full_redis_pauses_the_worker_until_there_is_room(live, tmp_path, monk
         node.client.config_set("maxmemory", 0)
         wait_until(lambda: starcast_json("status")["rated"] == 50)
         assert starcast_json("status")["repeats"] == 0
+
+
+@pytest.mark.usefixtures("kafka_server")  # which skips this where there is no Kafka
+def test_a_worker_waits_while_a_partition_has_no_leader(open_store, redis_server, name, tmp_path):
+    with (
+        start_kafka(tmp_path, as_process=True) as kafka,
+        Deployment(kafka.address, name, open_store(), tmp_path) as live,
+    ):
+        where = "--kafka", kafka.address, "--name", name
+        worker = live.start("run", *where, "--redis", redis_server.url)
+        live.wait_for_log("learning model")
+        second = live.enter_context(second_broker(tmp_path / "second", kafka))
+        live.admin.create_partitions({live.topics.reviews: {"count": 2, "assignments": [[2]]}})
+        wait_until(lambda: live.store.header().offsets.count(b'"1":'))
+        second.kill(cleanly=True)
+        live.wait_for_log("UnknownBrokerIdError: -1")
+        second.start()
+        starcast_json("publish", "--synthetic", 20, *where)
+        wait_until(lambda: live.tally().rated == 20 or worker.poll())
+        assert worker.poll() is None, live.log.read_text()
 
 
 def test_kafkas_lag_tools_find_the_offsets_in_the_group(live, name):

@@ -55,8 +55,8 @@ def test_a_model_in_a_cluster_survives_a_failover_and_a_move_of_its_slot(live, n
     with Cluster(tmp_path, slot) as cluster:
         first, second, _, replica = cluster.nodes
         # The worker is told only of the node that will die, and the test of one with no model.
-        arguments = [1000, "checked", "run", "--name", name, "--kafka", live.address]
-        worker = cluster.enter_context(Worker([*arguments, "--redis", first.url], live.log))
+        options = ["--name", name, "--kafka", live.address, "--redis", first.url]
+        worker = cluster.enter_context(Worker(options, live.log, lease_ms=1000))
         cluster.callback(worker.kill)
         url = second.url
         live.store = cluster.enter_context(closing(RedisStore(url, name)))

@@ -101,6 +101,18 @@ def test_a_full_redis_takes_no_half_commit(store, redis_client):
         store.commit(COMMIT)
 
 
+def test_a_redis_that_fills_up_just_before_exec_is_waited_for(store, redis_client):
+    def fill_up_inside_a_transaction():
+        with store._connection.use() as client, closing(client.client()) as one_connection:
+            one_connection.execute_command("MULTI")
+            one_connection.execute_command("SET", "key", "value")
+            with configured(redis_client, "maxmemory", 1):
+                one_connection.execute_command("EXEC")
+
+    with pytest.raises(Doubt, match="discarded because of: OOM"):
+        fill_up_inside_a_transaction()
+
+
 def test_the_log_is_folded_before_it_outgrows_the_snapshot(store, redis_client, keys):
     sizes = []
     for _ in range(30):
@@ -191,7 +203,13 @@ def test_a_redis_that_may_evict_the_model_is_refused(store, redis_client):
 
 
 @pytest.mark.parametrize(
-    "url", ["redis://starcast:hunter2@{}", "redis://:hunter2/x@{}", "http://:hunter2@{}"]
+    "url",
+    [
+        "redis://starcast:hunter2@{}",
+        "redis://:hunter2@{}?socket_timeout=-1",
+        "redis://:hunter2/x@{}",
+        "http://:hunter2@{}",
+    ],
 )
 def test_an_error_never_shows_the_password(redis_server, url):
     address = redis_server.url.removeprefix("redis://")

@@ -17,6 +17,7 @@ from tests.proof.feed import reviews_of
 
 SECONDS_PER_FAULT = 10  # on average, at most
 SECONDS_TO_START_AND_CHECK = 200
+MAX_TAKEOVER_S = {"SIGKILL": 10, "SIGTERM": 2}
 
 
 def options():
@@ -61,8 +62,12 @@ def main(asked):
     counts = {"seconds": round(time.monotonic() - began_s), **dict(sorted(run.counts.items()))}
     for name, count in (counts | verdict._asdict()).items():
         print(f"{count:>7,}  {name.replace('_', ' ')}")
-    if any(verdict):
-        sys.exit("FAILED")
+    # A shortened run shares its machine with other tests, so its times say nothing.
+    slow = asked.lease_ms == LEASE_MS and any(
+        max(times) > MAX_TAKEOVER_S[name] for name, times in run.takeovers_s.items()
+    )
+    if any(verdict) or run.exited or slow:
+        sys.exit(f"FAILED{': a takeover was too slow' * slow}; {run.exited} workers exited")
     shutil.rmtree(folder)
 
 

@@ -10,6 +10,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from model_store.redis_store import RedisStore
@@ -24,12 +25,17 @@ NAME = "chaos"
 
 
 class Worker(subprocess.Popen):
-    def __init__(self, arguments, log):
-        self.log = log
+    def __init__(self, options, log, lease_ms, unchecked=False):
+        self.log, self.freeze_flag = log, log.with_name("freeze")
+        arguments = [lease_ms, "unchecked" if unchecked else "checked", self.freeze_flag]
+        arguments += ["run", *options]
         environment = {k: v for k, v in os.environ.items() if not k.startswith("STARCAST_")}
         with log.open("w") as output:
             command = [sys.executable, "-m", "tests.proof.chaos_worker", *map(str, arguments)]
             super().__init__(command, stderr=output, env=environment, cwd=Path(__file__).parents[2])
+
+    def has_just_frozen(self):
+        return os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WNOHANG)
 
     def role(self):
         """By the last that it said of it."""
@@ -53,9 +59,9 @@ class Chaos(ExitStack):
                 Deployment(self._kafka.address, NAME, self._store, folder)
             )
             self._live.create_topics(partitions=3)
-            checks = "unchecked" if unchecked else "checked"
-            self._arguments = [lease_ms, checks, "run", "--name", NAME, "--scale", scale]
-            self._arguments += ["--kafka", self._kafka.address, "--redis", self._redis.url]
+            options = ["--name", NAME, "--scale", scale]
+            options += ["--kafka", self._kafka.address, "--redis", self._redis.url]
+            self._new_worker = partial(Worker, options, lease_ms=lease_ms, unchecked=unchecked)
             self._workers = []
             stack.callback(self._kill_all)
             for _ in range(3):
@@ -77,9 +83,8 @@ class Chaos(ExitStack):
         self._replace_the_learner(signal.SIGTERM)
 
     def freeze_the_learner_past_its_lease(self):
-        learner = self._learner()
-        learner.send_signal(signal.SIGUSR1)
-        wait_until(lambda: os.waitpid(learner.pid, os.WUNTRACED | os.WNOHANG)[0])
+        self._learner().freeze_flag.touch()
+        (learner,) = wait_until(lambda: list(filter(Worker.has_just_frozen, self._workers)))
         wait_until(lambda: any(w.role() == "learning" for w in self._workers if w is not learner))
         self._live.wait_for_stars()
         said = len(learner.log.read_text())
@@ -115,7 +120,8 @@ class Chaos(ExitStack):
         self._expect_a_rewind()
 
     def restart_the_broker(self):
-        self._kafka.process.kill()
+        """Every other time it stops cleanly."""
+        self._kafka.process.kill(cleanly=self.counts["restart_the_broker"] % 2)
         self._kafka.process.start()
         self._live.wait_for_stars()
 
@@ -132,14 +138,15 @@ class Chaos(ExitStack):
         """Stop publishing, let the workers catch up, and check."""
         self._feed.__exit__()
         wait_until(lambda: self._live.at_rest() or all(w.poll() for w in self._workers))
+        self.exited = sum(worker.poll() is not None for worker in self._workers)
         self._kill_all()
         tally = self._live.tally()
         self.counts.update(stars_learned=tally.rated, repeats=tally.repeats)
         return checker.check(self._redis.url, NAME, self._live.records)
 
     def _replace_the_learner(self, how):
-        learner = self._learner()
         time.sleep(self._rng.uniform(0, 0.5))
+        learner = self._learner()
         self._workers.remove(learner)
         began_s = time.monotonic()
         learner.send_signal(how)
@@ -155,7 +162,7 @@ class Chaos(ExitStack):
     def _start_a_worker(self):
         self.counts["workers started"] += 1
         log = self._folder / f"worker-{self.counts['workers started']}.log"
-        self._workers.append(Worker(self._arguments, log))
+        self._workers.append(self._new_worker(log))
 
     def _kill_all(self):
         for worker in self._workers:

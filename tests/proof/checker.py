@@ -1,5 +1,6 @@
 """Replays the commits that Redis still has, in memory, and compares everything bit for bit."""
 
+import math
 from collections import Counter
 from contextlib import closing
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Verdict(NamedTuple):
     dead_letters_missing: int = 0
 
 
-def check(url, name, records_of):
+def check(url, name, records_of, horizon_s=math.inf):
     """Judge a model whose workers are at rest. `records_of(topic)` is all that Kafka has."""
     topics = Topics.of(name)
     inputs = {
@@ -40,17 +41,16 @@ def check(url, name, records_of):
     with closing(RedisStore(url, name)) as store, store._connection.use() as client:
         record = surviving_record(client, name)
         settings = Settings.decode(store.header().settings)
-        memory, scored = _replay(record, inputs, topics, settings)
+        memory, scored, overdue = _replay(record, inputs, topics, settings, horizon_s)
         rows_that_differ = _terms_that_differ(store, memory)
         ours, theirs = _rows_in_memory(memory), _rows_in_redis(client, Keys.of(name), store)
     rows_that_differ += sum(ours.get(key) != theirs.get(key) for key in ours.keys() | theirs)
 
-    # What must have happened follows from the topics alone, whatever order they were read in.
+    # What must have happened follows from the topics and the horizon, whatever the order.
     events, dead_letters = messages.read(inputs.values(), topics.reviews, settings.scale)
     reviewed = {str(event.review_id) for event in events if isinstance(event, Review)}
     starred = {str(event.review_id) for event in events if event.rating is not None}
-    expired = {key for entry in record for key in entry.expired}
-    due = set(map(fingerprint, reviewed & starred)) - expired
+    due = set(map(fingerprint, reviewed & starred)) - overdue
 
     learned = Counter(key for entry in record for key in entry.learned)
     read = Counter(place for entry in record for place in entry.read)
@@ -68,20 +68,22 @@ def check(url, name, records_of):
     )
 
 
-def _replay(record, inputs, topics, settings):
-    """The store after the same messages in the same order, and the predictions made on the way."""
-    memory, predictions = MemoryStore(), set()
+def _replay(record, inputs, topics, settings, horizon_s):
+    """The store after the same messages in order, the predictions, and what rightly expired."""
+    memory, predictions, overdue = MemoryStore(), set(), set()
     engine = Engine.create(memory, settings)
     for entry in record:
         batch = [inputs[place] for place in entry.read]
         events, dead_letters = messages.read(batch, topics.reviews, settings.scale)
         engine.tally.rejected += len(dead_letters)
-        result = engine.process(engine.prepare(events, [0.0] * len(events)))
+        result = engine.process(engine.prepare(events, [entry.time_s] * len(events)))
         engine.commit(result.commit)
         predictions |= {(sent.key, sent.value) for sent in messages.announce(result.predictions())}
+        halves = memory.waiting(entry.expired).items()
+        overdue |= {key for key, half in halves if half.since_s < entry.time_s - horizon_s}
         memory.overdue = lambda *_, keys=entry.expired: keys
         engine.expire(0.0)
-    return memory, predictions
+    return memory, predictions, overdue
 
 
 def _terms_that_differ(store, memory):

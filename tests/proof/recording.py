@@ -5,10 +5,12 @@ import msgspec
 from model_store import transaction
 from model_store.redis_keys import Keys
 from model_store.redis_store import RedisStore
+from worker.live import shift as shift_module
 from worker.live.shift import Shift
 
 
 class Entry(msgspec.Struct, array_like=True):
+    time_s: float
     read: list[tuple[str, int, int]]  # topic, partition and offset
     learned: list[bytes]
     expired: list[bytes]
@@ -20,6 +22,7 @@ def record_commits(patch):
 
     def note_the_batch(shift, records, offsets):
         store = shift._engine.store
+        store.began_s = shift_module.time.time()
         store.batch = [(record.topic, record.partition, record.offset) for record in records]
         try:
             commit_batch(shift, records, offsets)
@@ -28,8 +31,10 @@ def record_commits(patch):
 
     def add_the_entry(store, writes, commit):
         add_join(store, writes, commit)
-        batch = getattr(store, "batch", [])
-        entry = Entry(batch, list(commit.learned), [] if batch else list(commit.stopped_waiting))
+        if batch := getattr(store, "batch", []):
+            entry = Entry(store.began_s, batch, list(commit.learned), [])
+        else:
+            entry = Entry(shift_module.time.time(), [], [], list(commit.stopped_waiting))
         writes.add("RPUSH", _key(store._keys), msgspec.msgpack.encode(entry))
 
     patch(Shift, "_commit_batch", note_the_batch)

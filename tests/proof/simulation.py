@@ -98,8 +98,8 @@ class World:
                 process.step()
         raise AssertionError("the workers never caught up")
 
-    def check(self):
-        return checker.check(self.url, self.name, self.broker.records)
+    def check(self, horizon_s=1e9):
+        return checker.check(self.url, self.name, self.broker.records, horizon_s)
 
     def close(self):
         for process in self.living():

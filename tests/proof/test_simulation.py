@@ -67,7 +67,7 @@ def machine_on(url):
     class Deployment(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.world, self.snapshots = World(url), []
+            self.world, self.snapshots, self.horizon_s = World(url), [], 1e9
             self.workers = [self.world.start() for _ in range(3)]
 
         @initialize(horizon_s=st.sampled_from([1e9, 1e9, 2.0]))
@@ -125,7 +125,7 @@ def machine_on(url):
         def teardown(self):
             with closing(self.world):
                 self.world.settle()
-                assert self.world.check() == Verdict()
+                assert self.world.check(self.horizon_s) == Verdict()
 
     return Deployment
 
@@ -251,6 +251,14 @@ def test_without_the_commits_checks_the_simulation_fails(url, monkeypatch):
     first_failure = settings(phases=[Phase.generate], report_multiple_bugs=False)
     with pytest.raises(Exception, match=r"Verdict|is damaged"):
         run_state_machine_as_test(machine_on(url), settings=first_failure)
+
+
+def test_the_checker_excuses_only_a_star_whose_review_was_overdue(world):
+    publish(world, "review", 0)
+    world.start(horizon_s=2).take(100)
+    publish(world, "star", 0)
+    world.settle()
+    assert (world.check(horizon_s=2), world.check()) == (Verdict(), Verdict(stars_lost=1))
 
 
 def flip_a_bit(world):

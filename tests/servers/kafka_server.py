@@ -4,6 +4,7 @@ import shlex
 import socket
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
@@ -21,6 +22,7 @@ class KafkaServer:
     secure_address: str
     secure_environment: dict
     process: launch.Process | None  # None in a container
+    controller_port: int
 
 
 @contextmanager
@@ -57,14 +59,7 @@ def start_kafka(folder, as_process=False):
     """)
     address = f"127.0.0.1:{plain}"
 
-    def ready():
-        try:
-            socket.create_connection(("127.0.0.1", plain)).close()
-            with KafkaAdminClient(bootstrap_servers=address) as admin:
-                return bool(admin.describe_cluster()["brokers"])
-        except (OSError, KafkaError):
-            return False
-
+    ready = partial(_answers, plain, brokers=1)
     if contained:
         command = _format_and_start("java", "/opt/kafka/libs/*", config)
         server = launch.container(IMAGE, command, folder, [plain, secure], ready)
@@ -79,7 +74,36 @@ def start_kafka(folder, as_process=False):
         "STARCAST_KAFKA_SASL_PLAIN_PASSWORD": credentials.password,
     }
     with server as process:
-        yield KafkaServer(address, f"127.0.0.1:{secure}", environment, process)
+        yield KafkaServer(address, f"127.0.0.1:{secure}", environment, process, controller)
+
+
+def second_broker(folder, first):
+    """Node 2, as a process that has yet to be entered."""
+    (port,), config = launch.free_ports(1), folder / "server.properties"
+    folder.mkdir()
+    config.write_text(f"""
+        process.roles=broker
+        node.id=2
+        log.dirs={folder}/data
+        controller.quorum.voters=1@127.0.0.1:{first.controller_port}
+        controller.listener.names=CONTROLLER
+        listeners=PLAINTEXT://127.0.0.1:{port}
+        listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+        broker.heartbeat.interval.ms=500
+        offsets.topic.replication.factor=1
+        offsets.topic.num.partitions=1
+    """)
+    command = _format_and_start(install.java(), install.kafka_classpath(), config)
+    return launch.Process(command, folder, partial(_answers, port, brokers=2))
+
+
+def _answers(port, brokers):
+    try:
+        socket.create_connection(("127.0.0.1", port)).close()
+        with KafkaAdminClient(bootstrap_servers=f"127.0.0.1:{port}") as admin:
+            return len(admin.describe_cluster()["brokers"]) >= brokers
+    except (OSError, KafkaError):
+        return False
 
 
 def _format_and_start(java, classpath, config):

@@ -3,6 +3,7 @@
 import functools
 import gc
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -69,8 +70,8 @@ class Process(AbstractContextManager):
             _wait(self._ready, lambda: server.poll() is None, self._log.read_text)
             on_failure.pop_all()
 
-    def kill(self):
-        self._server.kill()
+    def kill(self, cleanly=False):
+        self._server.send_signal(signal.SIGTERM if cleanly else signal.SIGKILL)
         self._server.wait()
 
     def __enter__(self):

@@ -82,8 +82,8 @@ class Sentinels(ExitStack):
         hosts = ",".join(sentinel.address for sentinel in self.sentinels)
         self.url = f"redis+sentinel://:{password}@{hosts}/main?sentinel_password={own_password}"
 
-    def primary(self):
-        _, port = self.sentinels[-1].client.execute_command(
+    def primary(self, according_to=0):
+        _, port = self.sentinels[according_to].client.execute_command(
             "SENTINEL", "GET-MASTER-ADDR-BY-NAME", "main"
         )
         return next(node for node in self.nodes if node.proxy.port == int(port))
@@ -96,10 +96,10 @@ class Sentinels(ExitStack):
         return self.replicated() and (about["slaves"], about["sentinels"]) == (1, 3)
 
     def fail_over(self):
-        """Kill the primary, and start it again once its replica has been promoted."""
+        """Kill the primary, and start it again once every Sentinel names its successor."""
         old = self.primary()
         old.kill()
-        wait_until(lambda: self.primary() is not old)
+        wait_until(lambda: old not in map(self.primary, range(3)))
         old.start()
 
 

@@ -42,7 +42,7 @@ def start_redis(folder):
         tls-cert-file "{credentials.key_and_certificate}"
         tls-key-file "{credentials.key_and_certificate}"
         tls-auth-clients no
-        user starcast on >{credentials.password} ~starcast:* +@all -config
+        user starcast on >{credentials.password} ~starcast:* +@all -@dangerous +info
     """)
     url = f"redis://127.0.0.1:{port}"
 

@@ -10,6 +10,7 @@ import time
 
 from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition, errors
 
+from producers.cluster import may_pass
 from worker.live.offsets import Offsets
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Group:
             except errors.GroupAuthorizationFailedError:
                 return False
             except errors.KafkaError as error:
-                if not error.retriable or time.monotonic() > deadline_s:
+                if not may_pass(error) or time.monotonic() > deadline_s:
                     raise
                 self._forget_coordinator()
                 time.sleep(0.05)
@@ -54,7 +55,7 @@ class Group:
         except errors.KafkaError as error:
             self._forget_coordinator()
             failure = type(error).__name__
-            if failure != self._failure and not error.retriable:
+            if failure != self._failure and not may_pass(error):
                 log.warning(
                     f"lag tools will not see this worker: Kafka refuses the offsets of group "
                     f"{self._name} ({failure})"

@@ -67,14 +67,14 @@ class Intake:
         consumer.resume(*empty)
         try:
             fetched = consumer.poll(POLL_MS, max_records=1 << 30)
+            # A position also moves past transaction markers and aborted records.
+            positions = [consumer.position(partition, timeout_ms=0) for partition in empty]
         except (OffsetOutOfRangeError, LogTruncationError):
             self._resume(self.offsets())  # which finds out what is missing
             return False
-        for partition in empty:
+        for partition, position in zip(empty, positions, strict=True):
             lane = self._lanes[partition]
-            # The position also moves past transaction markers and aborted records.
-            position = consumer.position(partition, timeout_ms=0) or lane.fetched_to
-            if not lane.fill(fetched.get(partition, ()), position):
+            if not lane.fill(fetched.get(partition, ()), position or lane.fetched_to):
                 self._read_again(partition)
         return bool(fetched)
 

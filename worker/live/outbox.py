@@ -11,6 +11,7 @@ from kafka import KafkaProducer, errors
 from kafka.future import Future
 
 from model_store.contract import Store
+from producers.cluster import may_pass
 from producers.errors import InputError
 from producers.topics import Topics
 from worker.live.messages import Message, stub
@@ -98,7 +99,7 @@ class Outbox:
 
     def _in_place_of(self, message: Message, error: Exception) -> Message | None:
         """No bad message may hold up the stream, even as a dead letter. Other failures raise."""
-        if isinstance(error, errors.RetriableError):
+        if may_pass(error):
             raise error
         refusal = f"{getattr(self._topics, message.topic)} ({type(error).__name__})"
         if message.topic != "dead_letters" or not isinstance(error, _REFUSALS):

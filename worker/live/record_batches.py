@@ -7,11 +7,14 @@ does not use, and has limits.
 
 import gzip
 import io
+import struct
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import lz4.frame
+import snappy
 import zstandard
 from kafka import KafkaConsumer
 from kafka.codec import snappy_decode
@@ -23,6 +26,7 @@ MAX_EXPANDED_BYTES = 64 << 20  # of one batch
 MAX_RECORDS = 200_000  # of one batch. Without compression, 1 MiB holds fewer.
 FETCH_BYTES = 8 << 20  # Once a fetch has expanded to this, the rest is left for the next.
 _BYTES_PER_RECORD = 256  # about what its objects take
+_PIECE_BYTES = 64 << 10
 
 # The one header that a record can have here: why its whole batch was not read.
 UNREADABLE = "unreadable"
@@ -35,6 +39,12 @@ _OPEN: dict[int, Callable[[io.BytesIO], Any]] = {
     3: lz4.frame.open,
     4: lambda packed: zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True),
 }
+# What those and the parser raise for bad bytes. No other failure may cost a batch its messages.
+_DAMAGE = (
+    *(ValueError, IndexError, EOFError, struct.error),
+    *(gzip.BadGzipFile, zlib.error, snappy.UncompressError, zstandard.ZstdError),
+    RuntimeError,  # lz4's
+)
 
 
 def guard(consumer: KafkaConsumer) -> None:
@@ -69,22 +79,26 @@ class Batch(DefaultRecordBatch):  # type: ignore[misc]
     def __iter__(self) -> Iterator[DefaultRecord]:
         """Its records, or else one at its last offset that stands for them all."""
         try:
-            return iter(self._unpack())
-        except Exception as error:  # Each codec has errors of its own.
+            return iter(self._parse(self._expand()))
+        except _DAMAGE as error:
             where = f"offsets {self.base_offset} to {self.last_offset}"
             headers = [(UNREADABLE, f"the batch at {where} cannot be read: {error}".encode())]
             stamp = self.max_timestamp, self.timestamp_type
             return iter([DefaultRecord(0, self.last_offset, *stamp, None, None, headers)])
 
-    def _unpack(self) -> list[DefaultRecord]:
+    def _expand(self) -> bytes:
         if self.records_count > MAX_RECORDS:
             raise ValueError(f"it has over {MAX_RECORDS:,} messages")
+        expanded = io.BytesIO()
         with _OPEN[self.compression_type](io.BytesIO(self._buffer[self._pos :])) as source:
-            data = source.read(MAX_EXPANDED_BYTES + 1)
-        self.unpacked_bytes = len(data) + self.records_count * _BYTES_PER_RECORD
-        if len(data) > MAX_EXPANDED_BYTES:
+            while expanded.tell() <= MAX_EXPANDED_BYTES and (piece := source.read(_PIECE_BYTES)):
+                expanded.write(piece)
+        self.unpacked_bytes = expanded.tell() + self.records_count * _BYTES_PER_RECORD
+        if expanded.tell() > MAX_EXPANDED_BYTES:
             raise ValueError(f"it expands to over {MAX_EXPANDED_BYTES >> 20} MiB")
+        return expanded.getvalue()
 
+    def _parse(self, data: bytes) -> list[DefaultRecord]:
         records, end = [], 0
         base_offset, first_ms, stamped_by = (
             self.base_offset,
