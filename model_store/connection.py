@@ -18,6 +18,11 @@ _PASSING_REPLIES = {
     *("READONLY", "MASTERDOWN", "NOREPLICAS"),  # during a failover
     *("MOVED", "ASK", "TRYAGAIN", "CLUSTERDOWN"),  # while a Cluster changes
 }
+_PLAINER: dict[str | None, str] = {
+    "OOM": "it is full, and a commit can need 100 MB to spare; raise its maxmemory",
+    "MOVED": "another node now has the model",
+    "ASK": "the model is moving to another node",
+}
 
 
 class Connection:
@@ -40,12 +45,7 @@ class Connection:
             yield client
         except redis.RedisError as error:
             self.close()
-            kind = Doubt if _may_pass(error) else StoreError
-            # redis-py puts the failed command before this phrase, with users' data in it.
-            reason = str(error).rpartition("caused error: ")[2]
-            if isinstance(error, exceptions.AskError):  # Its text is only a slot and an address.
-                reason = f"the model's slot has moved or is moving ({reason})"
-            raise kind(f"Redis at {self.address}: {reason}") from None
+            raise self._explained(error) from None
 
     def check_can_hold_a_model(self) -> None:
         # redis-py reconnects unasked, and a former primary that has restarted may look empty.
@@ -73,11 +73,12 @@ class Connection:
                 self._client.connection_pool.disconnect(inuse_connections=False)
             self._client = None
 
-
-def _may_pass(error: redis.RedisError) -> bool:
-    if isinstance(error, exceptions.AuthenticationError):
-        return False
-    away = isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
-    # What goes wrong between a transaction's last command and its EXEC is only quoted.
-    cause = str(error).partition("discarded because of: ")[2].partition(" ")[0]
-    return away or (cause or error.status_code) in _PASSING_REPLIES
+    def _explained(self, error: redis.RedisError) -> StoreError:
+        # redis-py puts the failed command before this phrase, with users' data in it.
+        reason = str(error).rpartition("caused error: ")[2]
+        # What goes wrong between a transaction's last command and its EXEC is only quoted.
+        code = reason.partition("discarded because of: ")[2].partition(" ")[0] or error.status_code
+        away = isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
+        refused = isinstance(error, exceptions.AuthenticationError)
+        kind = Doubt if (away and not refused) or code in _PASSING_REPLIES else StoreError
+        return kind(f"Redis at {self.address}: {_PLAINER.get(code, reason)}")

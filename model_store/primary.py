@@ -38,13 +38,13 @@ class PrimaryFinder:
         server = self._to_ask[0]
         self._to_ask.rotate(-1)  # One that is cut off from the rest keeps giving an old answer.
         with client_of(server | {"socket_timeout": ASK_TIMEOUT_S}) as client:
-            about = client.info("server")
+            about = self._about(client, server)
             mode = about.get("redis_mode") or about.get("server_mode")  # Valkey's name for it
             if (mode == "sentinel") != bool(self._url.service):
                 raise StoreError(
                     f"{address(server)} is not a Sentinel, so its URL has no +sentinel"
                     if self._url.service
-                    else f"{address(server)} is a Sentinel: write redis+sentinel://HOSTS/SERVICE"
+                    else f"{address(server)} is a Sentinel: add +sentinel and /SERVICE to its URL"
                 )
             if mode == "sentinel":
                 return self._ask_sentinel(client, server)
@@ -53,6 +53,16 @@ class PrimaryFinder:
         if len(self._url.servers) > 1:
             raise StoreError(f"Redis at {address(server)} is in no Cluster, so list no other host")
         return server
+
+    def _about(self, client: redis.Redis, server: Options) -> dict[str, Any]:
+        try:
+            return client.info("server")
+        except redis.AuthenticationError as error:
+            if not self._url.service:
+                raise
+            raise StoreError(
+                f"the Sentinel at {address(server)} refuses the URL's ?sentinel_password: {error}"
+            ) from None
 
     def _ask_sentinel(self, client: redis.Redis, server: Options) -> Options:
         service = self._url.service

@@ -200,7 +200,9 @@ class RedisStore:
             if copy.version.encode() != fields[b"version"]:
                 raise StoreError(f"its term log has a gap after version {copy.version}")
         except (StoreError, ValueError, IndexError) as error:
-            raise StoreError(f"{self.description} is damaged: {error}; restore Redis") from None
+            raise StoreError(
+                f"{self.description} is damaged: {error}; restore Redis, or delete the model's keys"
+            ) from None
         return copy
 
     def _note(self, version: str) -> None:

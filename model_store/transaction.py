@@ -27,7 +27,8 @@ _WRITES = """
 local present = redis.call('HGET', KEYS[2], 'present') or ''
 for at = 5, #KEYS do
     if present:sub(at - 4, at - 4) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
-        return redis.error_reply('ERR the key ' .. KEYS[at] .. ' has vanished; restore Redis')
+        local way_on = "restore Redis, or delete the model's other keys"
+        return redis.error_reply('ERR the key ' .. KEYS[at] .. ' has vanished; ' .. way_on)
     end
 end
 local commands, at = {}, 3

@@ -2,8 +2,9 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
@@ -31,7 +32,7 @@ class Cluster:
     def __init__(self, address: str, settings: Mapping[str, Any] | None = None) -> None:
         self.address = address
         self._settings = kafka_settings.complete(settings or {}, os.environ)
-        self._settings["bootstrap_servers"] = address
+        self._brokers = deque(broker.strip() for broker in address.split(","))
 
     def admin(self) -> KafkaAdminClient:
         return self._connect(KafkaAdminClient)
@@ -75,6 +76,16 @@ class Cluster:
             admin.wait_for_topics(missing)
 
     def _connect(self, kind: Any, **overrides: Any) -> Any:
+        """Through each broker in turn: kafka-python would spend all its time on a silent one."""
+        whole_ms = self._settings["bootstrap_timeout_ms"]
+        overrides["bootstrap_timeout_ms"] = max(whole_ms // len(self._brokers), min(whole_ms, 2000))
+        for _ in range(len(self._brokers) - 1):
+            with suppress(KafkaAway):
+                return self._start(kind, bootstrap_servers=self._brokers[0], **overrides)
+            self._brokers.rotate(-1)
+        return self._start(kind, bootstrap_servers=self._brokers[0], **overrides)
+
+    def _start(self, kind: Any, **overrides: Any) -> Any:
         known = {key: value for key, value in self._settings.items() if key in kind.DEFAULT_CONFIG}
         with self.explaining(), _logged_failures() as failures, ExitStack() as on_failure:
 

@@ -1,6 +1,7 @@
 """The worker when something is wrong: settings, credentials, crashes, a full Redis."""
 
 import re
+import socket
 from contextlib import suppress
 
 import pytest
@@ -50,6 +51,12 @@ def test_a_server_that_is_not_there_at_the_start_is_an_error(live, monkeypatch, 
     monkeypatch.setenv("STARCAST_KAFKA_BOOTSTRAP_TIMEOUT_MS", "500")
     address = f"127.0.0.1:{free_ports(1)[0]}"
     assert address in error_of(starcast("run", option, prefix + address))
+
+
+def test_a_silent_broker_in_the_list_is_passed_over(live):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        brokers = f"127.0.0.1:{silent.getsockname()[1]},{live.address}"
+        assert live.drain("--kafka", brokers)["rated"] == 0
 
 
 def test_status_says_when_there_is_no_model(live, name):
@@ -108,7 +115,7 @@ def test_a_full_redis_pauses_the_worker_until_there_is_room(live, tmp_path, monk
         live.wait_for_log("learning model")
         node.client.config_set("maxmemory", 1)
         starcast_json("publish", "--synthetic", 50)
-        live.wait_for_log("used memory > 'maxmemory'")
+        live.wait_for_log("it is full")
         assert (starcast_json("status")["reviews"], live.predictions()) == (0, [])
         node.client.config_set("maxmemory", 0)
         wait_until(lambda: starcast_json("status")["rated"] == 50)

@@ -69,6 +69,10 @@ def test_other_messages_at_offsets_already_read_are_not_skipped(live, redis_clie
     assert refuses_then_accepts(live, "has lost the end of partition 0")["repeats"] == 5
 
 
+def test_losses_cannot_be_accepted_for_good(live):
+    assert "add --drain" in starcast("run", "--accept-loss").stderr
+
+
 @pytest.mark.parametrize(
     ("places", "missing"),
     [

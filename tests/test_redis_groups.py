@@ -34,7 +34,7 @@ def test_the_primary_is_found_although_a_sentinel_is_down(live, sentinels):
     ("url", "reason"),
     [
         ("redis+sentinel://{sentinel}/other?sentinel_password=for-the-sentinels", "no 'other'"),
-        ("redis+sentinel://{sentinel}/main?sentinel_password=for-nobody", "invalid username-pass"),
+        ("redis+sentinel://{sentinel}/main?sentinel_password=for-nobody", "sentinel_password"),
         ("redis+sentinel://{primary}/main?sentinel_password=for-the-data", "is not a Sentinel"),
         ("redis://:for-the-sentinels@{sentinel}", "is a Sentinel"),
         ("redis://:for-the-data@{replica}", "is a replica"),

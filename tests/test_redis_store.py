@@ -109,7 +109,7 @@ def test_a_redis_that_fills_up_just_before_exec_is_waited_for(store, redis_clien
             with configured(redis_client, "maxmemory", 1):
                 one_connection.execute_command("EXEC")
 
-    with pytest.raises(Doubt, match="discarded because of: OOM"):
+    with pytest.raises(Doubt, match="it is full"):
         fill_up_inside_a_transaction()
 
 

@@ -225,6 +225,21 @@ def test_a_message_that_kafka_has_not_confirmed_outlives_its_worker(world):
     assert world.check() == Verdict()
 
 
+def test_nothing_is_committed_until_the_leftovers_are_confirmed(world):
+    """Or a Redis too full for that commit would have them sent again at every try."""
+    publish_a_bit_of_everything(world)
+    worker = world.start()
+    assert worker.run_to("send")
+    worker.step("crash")
+    world.end_the_lease()
+    successor = world.start()
+    assert successor.run_to("send")
+    successor.step("request late")
+    assert not successor.run_to("commit MULTI")
+    world.settle()
+    assert world.check() == Verdict()
+
+
 def frozen_learner_wakes(world):
     publish_a_bit_of_everything(world)
     frozen = world.start()

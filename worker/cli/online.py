@@ -22,11 +22,11 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.dimensions
 @options.horizon
 @options.option("--drain", is_flag=True, help="Exit once caught up, and print the status.")
-# It has no variable, which would stay set and accept every later loss too.
+# It needs --drain and has no variable, or it could stay set and accept every later loss too.
 @click.option(
     "--accept-loss",
     is_flag=True,
-    help="Go on if the model or unread messages are gone, from the oldest that Kafka has.",
+    help="With --drain: go on although the model or unread messages are gone.",
 )
 @options.topic("reviews")
 @options.topic("ratings")
@@ -47,6 +47,8 @@ def run(
     **topic_options: str | None,
 ) -> None:
     """Run the live worker."""
+    if accept_loss and not drain:
+        raise click.UsageError("--accept-loss is for one run: add --drain")
     stop = _stop_on_signals()
 
     from model_store.redis_store import RedisStore

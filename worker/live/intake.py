@@ -67,14 +67,16 @@ class Intake:
         consumer.resume(*empty)
         try:
             fetched = consumer.poll(POLL_MS, max_records=1 << 30)
-            # A position also moves past transaction markers and aborted records.
-            positions = [consumer.position(partition, timeout_ms=0) for partition in empty]
+            # A position also moves past transaction markers and aborted records. Asking for one
+            # takes time for every partition, so only those are asked for that must have moved.
+            silent = [each for each in empty if self._lanes[each].starved and each not in fetched]
+            positions = {each: consumer.position(each, timeout_ms=0) for each in silent}
         except (OffsetOutOfRangeError, LogTruncationError):
             self._resume(self.offsets())  # which finds out what is missing
             return False
-        for partition, position in zip(empty, positions, strict=True):
-            lane = self._lanes[partition]
-            if not lane.fill(fetched.get(partition, ()), position or lane.fetched_to):
+        positions |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}
+        for partition, position in positions.items():
+            if position and not self._lanes[partition].fill(fetched.get(partition, ()), position):
                 self._read_again(partition)
         return bool(fetched)
 

@@ -44,6 +44,7 @@ class Outbox:
         self._producer, self._topics, self._store = producer, topics, store
         self._in_flight: deque[_InFlight] = deque()
         self._bytes = 0
+        self._leftovers: set[str] = set()
         self._moved_s = time.monotonic()
 
     @property
@@ -52,12 +53,14 @@ class Outbox:
 
     @property
     def full(self) -> bool:
-        return self._bytes > MAX_UNCONFIRMED_BYTES
+        """Leftovers count as full, or each try at a commit that fails would send them again."""
+        return self._bytes > MAX_UNCONFIRMED_BYTES or bool(self._leftovers)
 
     def send_leftovers(self) -> None:
         """Send what an earlier holder of the lease committed and did not see confirmed."""
         for version, packed in self._store.outbox().items():
             self.send(version, packed)
+            self._leftovers.add(version)
 
     def send(self, version: str, packed: bytes) -> None:
         if not packed:
@@ -77,6 +80,7 @@ class Outbox:
             self._moved_s = time.monotonic()
             confirmed.append(version)
         self._store.clear_outbox(confirmed)
+        self._leftovers.difference_update(confirmed)
         if self._in_flight and time.monotonic() - self._moved_s > COMPLAIN_EVERY_S:
             log.warning(
                 "waiting for Kafka to confirm the messages of %d commits", len(self._in_flight)

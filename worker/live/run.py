@@ -26,7 +26,7 @@ from worker.settings import Settings
 log = logging.getLogger(__name__)
 
 STANDBY_POLL_S = 0.2
-POLLS_PER_LOOK_AT_KAFKA = 10
+POLLS_PER_CHECK = 10
 FIRST_BACKOFF_S, MAX_BACKOFF_S = 0.25, 4.0
 
 
@@ -61,7 +61,6 @@ class Worker:
         job, store = self.job, self.store
         with self.cluster.explaining(), ExitStack() as cleanup:
             # All that takes time comes before the lease, so that a takeover is quick.
-            _compile(job.choices.settle(self._stored_settings()).learner)
             admin = cleanup.enter_context(self.cluster.admin())
             consumer = cleanup.enter_context(self.cluster.consumer())
             record_batches.guard(consumer)
@@ -77,16 +76,18 @@ class Worker:
             inputs = [job.topics.reviews, job.topics.ratings]
             offsets = Offsets.decode(engine.header.offsets)
             intake = Intake(consumer, admin, inputs, offsets, job.on_loss)
-            log.info("learning %s from %s and %s", store.description, *inputs)
+            scale = engine.settings.scale
+            log.info("learning %s, scale %s, from %s and %s", store.description, scale, *inputs)
             shift = Shift(job, engine, intake, Outbox(producer, job.topics, store), group)
             shift.work(store.lease, self.stop)
 
     def _wait_for_lease(self, admin: KafkaAdminClient) -> bool:
-        """False if stopped first. A worker that cannot reach Kafka leaves the lease to others."""
+        """False if stopped first. A worker that could not learn leaves the lease to others."""
         polls = 0
         while not self.stop.is_set():
-            if polls % POLLS_PER_LOOK_AT_KAFKA == 0:
+            if polls % POLLS_PER_CHECK == 0:
                 require(admin, self.job.topics)
+                _compile(self.job.choices.settle(self._stored_settings()).learner)
             if self.store.lease.acquire():
                 return True
             self.store.follow()
@@ -104,7 +105,7 @@ class Worker:
         if self.store.latest_version or group.had_a_model():
             self.job.on_loss(
                 f"{self.store.description} has vanished: check --redis, or restore Redis",
-                "learn a new model from the messages that Kafka still has",
+                "learn a new model, on the --scale given, from the messages that Kafka still has",
             )
         return Engine.create(self.store, settings)
 
