@@ -1,8 +1,9 @@
 """The connection to the Redis that holds a model, and what its errors mean."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import redis
 from redis import exceptions
@@ -46,6 +47,13 @@ class Connection:
         except redis.RedisError as error:
             self.close()
             raise self._explained(error) from None
+
+    def together(self, *commands: Sequence[bytes | str | int]) -> list[Any]:
+        """The replies to commands that no other client's come between."""
+        with self.use() as client, client.pipeline(transaction=True) as multi:
+            for command in commands:
+                multi.execute_command(*command)
+            return multi.execute()
 
     def check_can_hold_a_model(self) -> None:
         # redis-py reconnects unasked, and a former primary that has restarted may look empty.

@@ -136,7 +136,7 @@ def test_a_standby_follows_the_log_and_reads_the_snapshot_only_after_a_fold(
     for number in range(18):  # through two folds
         table[:10] = number
         store.commit(Commit(HEADER, COMMIT.changed_terms))
-        standby.follow()
+        standby.follower.follow()
     table[:10] = -1
     store.commit(Commit(HEADER, COMMIT.changed_terms))
     assert redis_client.llen(keys.log)

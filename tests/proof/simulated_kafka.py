@@ -47,6 +47,7 @@ class _Client(AbstractContextManager):
     def __init__(self, broker, process):
         self._broker, self._process = broker, process
         self._fetcher = SimpleNamespace(PartitionRecords=object)
+        self._manager = SimpleNamespace(cluster=SimpleNamespace(_coordinators={}))
         self._positions, self._paused = {}, set()
 
     def __exit__(self, *_):
@@ -66,6 +67,8 @@ class _Client(AbstractContextManager):
         }
 
     def list_group_offsets(self, names):
+        if self._process.pause("group"):
+            raise errors.KafkaConnectionError()
         return {name: self._broker.groups[name] for name in names}
 
     def alter_group_offsets(self, name, offsets):

@@ -134,7 +134,7 @@ def test_whatever_fails_each_star_is_learned_once_and_each_review_is_predicted(u
     run_state_machine_as_test(machine_on(url), settings=settings(stateful_step_count=30))
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", [*FAULTS, "freeze"])
 def test_a_fault_at_every_step_in_turn_changes_nothing(url, fault):
     steps = set()
     for number in count():
@@ -146,7 +146,11 @@ def test_a_fault_at_every_step_in_turn_changes_nothing(url, fault):
                 break
             steps.add(learner.at)
             standby.take(10 * world.redis.exists(world.keys.lease))
-            learner.step(fault)
+            if fault == "freeze":
+                world.end_the_lease()
+                standby.take(60)
+            else:
+                learner.step(fault)
             learner.run_to("commit EXEC", 30)  # A late request then meets the next one.
             world.settle()
             assert world.check() == Verdict(), f"at step {number}"
@@ -223,6 +227,16 @@ def test_a_message_that_kafka_has_not_confirmed_outlives_its_worker(world):
     worker.step("crash")
     world.settle()
     assert world.check() == Verdict()
+
+
+def test_messages_that_a_rewind_puts_back_are_cleared_again(world):
+    publish(world, "review", 0)
+    assert world.start().run_to("HDEL")
+    before = world.snapshot()
+    world.settle()
+    world.restore(before)  # at the same version
+    world.settle()
+    assert not world.redis.exists(world.keys.outbox)
 
 
 def test_nothing_is_committed_until_the_leftovers_are_confirmed(world):

@@ -58,6 +58,8 @@ class Outbox:
 
     def send_leftovers(self) -> None:
         """Send what an earlier holder of the lease committed and did not see confirmed."""
+        if self._in_flight:
+            return
         for version, packed in self._store.outbox().items():
             self.send(version, packed)
             self._leftovers.add(version)

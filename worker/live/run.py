@@ -45,12 +45,12 @@ class Worker:
             self.cluster.create_missing(admin, self.job.topics)
         backoff_s = FIRST_BACKOFF_S
         while not self.stop.is_set():
-            version = self.store.latest_version
+            version = self.store.follower.latest_version
             try:
                 self._take_a_turn()
                 return
             except (Doubt, KafkaAway) as error:
-                if self.store.latest_version != version:  # The servers did work in between.
+                if self.store.follower.latest_version != version:  # Work was done in between.
                     backoff_s = FIRST_BACKOFF_S
                 log.warning("%s; trying again in %g s", str(error).rstrip("."), backoff_s)
                 self.stop.wait(backoff_s)
@@ -60,7 +60,7 @@ class Worker:
         """Each turn has new clients and a new engine, so nothing uncommitted outlives it."""
         job, store = self.job, self.store
         with self.cluster.explaining(), ExitStack() as cleanup:
-            # All that takes time comes before the lease, so that a takeover is quick.
+            # Connecting and compiling come before the lease, so that a takeover is quick.
             admin = cleanup.enter_context(self.cluster.admin())
             consumer = cleanup.enter_context(self.cluster.consumer())
             record_batches.guard(consumer)
@@ -90,7 +90,7 @@ class Worker:
                 _compile(self.job.choices.settle(self._stored_settings()).learner)
             if self.store.lease.acquire():
                 return True
-            self.store.follow()
+            self.store.follower.follow()
             if polls == 0:
                 log.info("standing by: another worker holds the lease")
             polls += 1
@@ -98,11 +98,13 @@ class Worker:
         return False
 
     def _load_engine(self, group: Group) -> Engine:
+        existed = self.store.follower.latest_version or self.store.header() or group.had_a_model()
+        # Read last: if this worker has been frozen, another may have just made the model.
         stored = self._stored_settings()
         settings = self.job.choices.settle(stored)
         if stored:
             return Engine(self.store)
-        if self.store.latest_version or group.had_a_model():
+        if existed:
             self.job.on_loss(
                 f"{self.store.description} has vanished: check --redis, or restore Redis",
                 "learn a new model, on the --scale given, from the messages that Kafka still has",

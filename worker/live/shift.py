@@ -54,6 +54,8 @@ class Shift:
                     break
             if time.monotonic() - self._reported_s > REPORT_EVERY_S:
                 self._report()
+                # Redis may have lost a clearing of the outbox, which changes no version.
+                self._outbox.send_leftovers()
         self._see_messages_off()
         self._group.keep_up(self._engine.header.offsets, leaving=True)
         self._report()

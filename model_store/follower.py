@@ -1,0 +1,89 @@
+"""Reads a model's header and term table from Redis, and keeps the table up to date."""
+
+import logging
+from typing import NamedTuple, cast
+
+from model_store.connection import Connection
+from model_store.contract import Header
+from model_store.errors import StoreError
+from model_store.redis_keys import FORMAT, Keys
+from model_store.term_log import TermCopy
+from model_store.version import count_of
+
+log = logging.getLogger(__name__)
+
+_Fields = dict[bytes, bytes]
+
+
+class State(NamedTuple):
+    """All of one version."""
+
+    header: Header
+    terms: TermCopy
+    learned_count: int
+
+
+class Follower:
+    def __init__(self, connection: Connection, keys: Keys, description: str) -> None:
+        self._connection, self._keys, self._description = connection, keys, description
+        self._terms: TermCopy | None = None
+        self.latest_version: str | None = None  # as this process last saw it
+
+    def header(self) -> Header | None:
+        with self._connection.use() as client:
+            fields = cast(_Fields, client.hgetall(self._keys.header))
+        return self._read_header(fields) if fields else None
+
+    def follow(self) -> State | None:
+        """Read the new log entries, or after a fold or a rewind everything. None if no model."""
+        keys, terms = self._keys, self._terms
+        self._terms = None
+        if terms:
+            fields, entries = self._connection.together(
+                ("HGETALL", keys.header), ("LRANGE", keys.log, terms.log_entries, -1)
+            )
+            terms.follow(entries)
+        if not terms or terms.version.encode() != fields.get(b"version"):
+            fields, pieces, entries = self._connection.together(
+                ("HGETALL", keys.header),
+                ("LRANGE", keys.snapshot, 0, -1),
+                ("LRANGE", keys.log, 0, -1),
+            )
+            if not fields:
+                return None
+            terms = self._rebuild(fields, pieces, entries)
+        self._terms = terms
+        self.saw(terms.version)
+        return State(self._read_header(fields), terms, int(fields[b"learned_count"]))
+
+    def hand_over(self) -> State | None:
+        """The caller will change the table, so the next `follow` starts afresh."""
+        state, self._terms = self.follow(), None
+        return state
+
+    def saw(self, version: str) -> None:
+        if self.latest_version and (lost := count_of(self.latest_version) - count_of(version)) > 0:
+            log.warning("Redis has lost its last %d commits, whose messages are read again", lost)
+        self.latest_version = version
+
+    def _rebuild(self, fields: _Fields, pieces: list[bytes], entries: list[bytes]) -> TermCopy:
+        self._read_header(fields)  # which checks the format
+        shape = int(fields[b"term_rows"]), int(fields[b"term_columns"])
+        try:
+            terms = TermCopy.of_snapshot(pieces, shape, fields[b"snapshot"].decode())
+            terms.follow(entries)
+            if terms.version.encode() != fields[b"version"]:
+                raise StoreError(f"its term log has a gap after version {terms.version}")
+        except (StoreError, ValueError, IndexError) as error:
+            raise StoreError(
+                f"{self._description} is damaged: {error}; restore Redis, or delete its keys"
+            ) from None
+        return terms
+
+    def _read_header(self, fields: _Fields) -> Header:
+        if (found := fields.get(b"format", b"unknown").decode()) != str(FORMAT):
+            raise StoreError(
+                f"{self._description} has format {found}, and this starcast reads format {FORMAT}; "
+                "upgrade starcast"
+            )
+        return Header(*(fields[name.encode()] for name in Header._fields))
