@@ -5,7 +5,7 @@ import socket
 from contextlib import suppress
 
 import pytest
-from kafka import KafkaConsumer
+from kafka import KafkaAdminClient, KafkaConsumer
 from kafka.errors import RetriableError
 
 from model_store.contract import Commit
@@ -132,7 +132,9 @@ def test_a_worker_waits_while_a_partition_has_no_leader(open_store, redis_server
         worker = live.start("run", *where, "--redis", redis_server.url)
         live.wait_for_log("learning model")
         second = live.enter_context(second_broker(tmp_path / "second", kafka))
-        live.admin.create_partitions({live.topics.reviews: {"count": 2, "assignments": [[2]]}})
+        # Closed before the broker stops, as kafka-python leaks the socket of a refused connection.
+        with KafkaAdminClient(bootstrap_servers=kafka.address) as admin:
+            admin.create_partitions({live.topics.reviews: {"count": 2, "assignments": [[2]]}})
         wait_until(lambda: live.store.header().offsets.count(b'"1":'))
         second.kill(cleanly=True)
         live.wait_for_log("UnknownBrokerIdError: -1")
