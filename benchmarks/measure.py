@@ -1,7 +1,6 @@
 """What the benchmarks share: their input, and the timing of a whole process."""
 
 import json
-import os
 import random
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import time
 
 from xopen import xopen
 
-from tests.driving import STARCAST
+from tests.driving import STARCAST, without_starcast_variables
 
 RUNS = 3
 
@@ -37,8 +36,7 @@ def write_copies(dump, copies, path, shuffled=False):
 
 def starcast(*arguments):
     """Run a command. Returns its seconds and its peak memory in MB."""
-    clean = {key: text for key, text in os.environ.items() if not key.startswith("STARCAST_")}
     command = [sys.executable, "-S", "-c", _PEAK_KIB, STARCAST, *map(str, arguments)]
     began_s = time.perf_counter()
-    peak_kib = int(subprocess.check_output(command, env=clean))
+    peak_kib = int(subprocess.check_output(command, env=without_starcast_variables()))
     return time.perf_counter() - began_s, peak_kib * 1024 / 1e6

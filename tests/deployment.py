@@ -15,6 +15,11 @@ from worker.live.offsets import Offsets
 from worker.tally import Tally
 
 
+def messages_read(stored_offsets):
+    topics = Offsets.decode(stored_offsets).topics.values()
+    return sum(place.next for topic in topics for place in topic.places.values())
+
+
 class Deployment(ExitStack):
     def __init__(self, address, name, store, folder):
         super().__init__()
@@ -65,8 +70,7 @@ class Deployment(ExitStack):
 
     def at_rest(self):
         """Whether every message is committed, and every prediction confirmed."""
-        topics = Offsets.decode(self.store.header().offsets).topics.values()
-        read = sum(place.next for topic in topics for place in topic.places.values())
+        read = messages_read(self.store.header().offsets)
         return read == sum(map(self.count, self.topics[:2])) and not self.store.outbox()
 
     def count(self, topic):

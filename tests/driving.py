@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,11 @@ def feed(engine, events, batch_size=1000, times_s=None, horizon_s=math.inf):
         engine.commit(result.commit)
         predictions += result.predictions()
     return predictions
+
+
+def without_starcast_variables():
+    """An environment in which a command cannot reach the servers that a developer's own names."""
+    return {key: text for key, text in os.environ.items() if not key.startswith("STARCAST_")}
 
 
 def starcast(*arguments, **options):

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from model_store.redis_store import RedisStore
 from tests.deployment import Deployment
+from tests.driving import without_starcast_variables
 from tests.proof import checker
 from tests.proof.feed import Feed
 from tests.servers.kafka_server import start_kafka
@@ -29,7 +30,7 @@ class Worker(subprocess.Popen):
         self.log, self.freeze_flag = log, log.with_name("freeze")
         arguments = [lease_ms, "unchecked" if unchecked else "checked", self.freeze_flag]
         arguments += ["run", *options]
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("STARCAST_")}
+        environment = without_starcast_variables()
         with log.open("w") as output:
             command = [sys.executable, "-m", "tests.proof.chaos_worker", *map(str, arguments)]
             super().__init__(command, stderr=output, env=environment, cwd=Path(__file__).parents[2])

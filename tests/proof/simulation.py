@@ -14,13 +14,13 @@ from model_store import lease, redis_url, term_log
 from model_store.redis_keys import Keys
 from model_store.redis_store import RedisStore
 from producers.topics import Topics
+from tests.deployment import messages_read
 from tests.proof import checker
 from tests.proof.recording import record_commits
 from tests.proof.simulated_kafka import Broker, SimulatedCluster
 from worker import engine
 from worker.live import group, intake, outbox, shift
 from worker.live.job import Job
-from worker.live.offsets import Offsets
 from worker.live.run import Worker
 from worker.model import adaptive_rows
 from worker.model.terms import Terms, find_terms
@@ -109,8 +109,8 @@ class World:
         self.redis.close()
 
     def at_rest(self):
-        stored = Offsets.decode(self.redis.hget(self.keys.header, "offsets")).topics
-        read = sum(place.next for topic in stored.values() for place in topic.places.values())
+        stored = self.redis.hget(self.keys.header, "offsets")
+        read = messages_read(stored)
         written = sum(len(self.broker.records(topic)) for topic in self.topics[:2])
         return stored and read == written and not self.redis.exists(self.keys.outbox)
 

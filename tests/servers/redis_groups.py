@@ -53,8 +53,9 @@ _DATA_NODE = """
 class Sentinels(ExitStack):
     """Three of them. Each data node has a `proxy`, which is the only address that others know."""
 
-    def __init__(self, folder, password="for-the-data", own_password="for-the-sentinels"):
+    def __init__(self, folder):
         super().__init__()
+        password, own_password = "for-the-data", "for-the-sentinels"
         with ExitStack() as stack:
             self.nodes = []
             for port in launch.free_ports(2):
