@@ -64,8 +64,13 @@ class Learner(Protocol):
     def new_terms(self) -> Weights:
         """The term table of a model that has learned nothing."""
 
-    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
-        """Take the steps, changing `rows` and writing review r's prediction to `predictions[r]`."""
+    def run(
+        self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
+    ) -> NDArray[np.bool_]:
+        """Take the steps, changing `rows` and writing review r's prediction to `predictions[r]`.
+
+        Returns, for each step, whether it brought its product under suspicion of bombing.
+        """
 
 
 class Bag(NamedTuple):
