@@ -3,16 +3,18 @@
     z = x · Σₖ pₖ        h = b + z + aᵢ + cⱼ        h₀ += Σ_f u_if · v_jf · z_f
 
 The scores h learn the star's targets g as a Kalman filter with a diagonal covariance would, and
-`head` turns them into probabilities. docs/model.md has the whole of it.
+`head` turns them into probabilities. Nothing is learned from a product that `bombing` suspects.
+docs/model.md has the whole of it.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from worker.model import adaptive_rows, head
-from worker.model.adaptive_rows import Offsets, Party, habits_of, party_of, shared_of
+from worker.model import adaptive_rows, bombing, head
+from worker.model.adaptive_rows import Offsets, Party, habits_of, party_of, shared_of, watch_of
 from worker.model.compiled import kernel, part
 from worker.model.learner import (
     HISTORY,
@@ -65,14 +67,25 @@ class AdaptiveLearner:
     def new_terms(self) -> Weights:
         return adaptive_rows.new_terms(self._d)
 
-    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
+    def run(
+        self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
+    ) -> NDArray[np.bool_]:
         d = self._d
         sizes = d + 1, d + 2, d, d, self._head_rows, self._stars
-        _run(rows, reviews, steps, predictions, Scratch(*map(np.zeros, sizes)))
+        alarms = np.zeros(len(steps.review), bool)
+        _run(rows, reviews, steps, predictions, alarms, Scratch(*map(np.zeros, sizes)))
+        return alarms
 
 
 @kernel
-def _run(rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats, work: Scratch) -> None:
+def _run(
+    rows: Rows,
+    reviews: Reviews,
+    steps: Steps,
+    predictions: Floats,
+    alarms: NDArray[np.bool_],
+    work: Scratch,
+) -> None:
     for step, review in enumerate(steps.review):
         bag, i, j = bag_of(reviews, review), reviews.reviewer[review], reviews.product[review]
         sum_terms(rows.terms, bag, work.z)
@@ -88,14 +101,16 @@ def _run(rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats, work: 
             for place, chance in enumerate(work.chances):
                 prediction[PROBABILITIES + place] = chance
         if not math.isnan(star):
-            _learn(rows, bag, i, j, star, work)
+            alarms[step] = _guard(rows, j, star, work)
+            if not watch_of(rows.products[j]).suspected[0]:
+                _learn(rows, bag, i, j, star, work)
 
 
 @part
 def _predict(rows: Rows, i: int, j: int, work: Scratch) -> float:
     """Leave the scores in `work.h` and P(s) in `work.chances`, and return the mean place."""
     z, h, d = work.z, work.h, len(work.e)
-    shared = shared_of(rows.shared, d)
+    shared = shared_of(rows.shared, d, len(work.per_head_row))
     reviewer, product = party_of(rows.reviewers[i], d), party_of(rows.products[j], d)
     for f in range(d):
         h[f] = z[f] + shared.offsets.values[f] + reviewer.offsets.values[f]
@@ -110,10 +125,24 @@ def _predict(rows: Rows, i: int, j: int, work: Scratch) -> float:
 
 
 @part
+def _guard(rows: Rows, j: int, star: float, work: Scratch) -> bool:
+    """Whether the star raises an alarm. Leaves each head row's P in `work.per_head_row`."""
+    shared = shared_of(rows.shared, len(work.e), len(work.per_head_row))
+    window, watch = head.window_of(shared.head, len(work.chances)), watch_of(rows.products[j])
+    head.gather_chances(window, work.chances, work.per_head_row)
+    row = head.nearest_row(window, star)
+
+    chance = bombing.honest_chance(shared.usual, row, work.per_head_row[row])
+    alarm = j != NOBODY and bombing.weigh(watch, row, chance)
+    bombing.learn_usual(shared.usual, row, watch, rows.products[j, HISTORY])
+    return alarm
+
+
+@part
 def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> None:
-    """One step from what `_predict` left in `work`."""
+    """One step from what `_predict` and `_guard` left in `work`."""
     x, z, e, d = bag.x, work.z, work.e, len(work.e)
-    shared = shared_of(rows.shared, d)
+    shared = shared_of(rows.shared, d, len(work.per_head_row))
     reviewer, product = party_of(rows.reviewers[i], d), party_of(rows.products[j], d)
     window = head.window_of(shared.head, len(work.chances))
 
@@ -133,7 +162,7 @@ def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> 
             _learn_factor(product, f, u * z[f], e[0], s)
     _learn_terms(rows.terms, bag.terms, work.term_step, 3 * x * x / s)
 
-    head.log_loss_gradient(window, work.chances, star, work.per_head_row)
+    head.subtract_star(window, star, work.per_head_row)
     head.learn_head(shared.head, work.h, work.per_head_row, star)
     _learn_offsets(shared.offsets, e, s, SHARED_DRIFT)
     if i != NOBODY:

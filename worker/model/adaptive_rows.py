@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from worker.model.bombing import Usual, Watch
 from worker.model.compiled import part
 from worker.model.head import Habits, Head, head_of, head_size, start_head
 from worker.model.learner import HISTORY, Weights
@@ -21,7 +22,7 @@ class Offsets(NamedTuple):
 
 
 class Party(NamedTuple):
-    """A reviewer or a product. A reviewer's row goes on with its habits."""
+    """A reviewer or a product. A reviewer's row goes on with its habits, a product's its watch."""
 
     history: Weights
     offsets: Offsets
@@ -31,6 +32,7 @@ class Party(NamedTuple):
 
 class Shared(NamedTuple):
     offsets: Offsets
+    usual: Usual
     head: Head
 
 
@@ -46,8 +48,14 @@ def habits_of(reviewer_row: Weights, d: int) -> Habits:
 
 
 @part
-def shared_of(row: Weights, d: int) -> Shared:
-    return Shared(Offsets(row[:1], row[1 : 1 + d]), head_of(row[1 + d :]))
+def watch_of(product_row: Weights) -> Watch:
+    return Watch(product_row[-3:-2], product_row[-2:-1], product_row[-1:])
+
+
+@part
+def shared_of(row: Weights, d: int, head_rows: int) -> Shared:
+    usual = Usual(row[1 + d : 2 + d], row[2 + d : 2 + d + head_rows])
+    return Shared(Offsets(row[:1], row[1 : 1 + d]), usual, head_of(row[2 + d + head_rows :]))
 
 
 def new_terms(d: int) -> Weights:
@@ -66,7 +74,7 @@ def new_reviewer(d: int, head_rows: int) -> Weights:
 
 
 def new_product(d: int) -> Weights:
-    row = np.zeros(2 + 3 * d, np.float32)
+    row = np.zeros(2 + 3 * d + len(Watch._fields), np.float32)
     product = party_of(row, d)
     product.offsets.variance[:] = 0.04
     product.factors[:] = 1  # At 0, u and v would give each other no gradient.
@@ -75,8 +83,9 @@ def new_product(d: int) -> Weights:
 
 
 def new_shared(d: int, head_rows: int, stars: int) -> Weights:
-    row = np.zeros(1 + d + head_size(d, head_rows), np.float32)
-    shared = shared_of(row, d)
+    row = np.zeros(2 + d + head_rows + head_size(d, head_rows), np.float32)
+    shared = shared_of(row, d, head_rows)
     shared.offsets.variance[:] = 1
+    shared.usual.shares[:] = 1 / head_rows
     start_head(shared.head, stars)
     return row

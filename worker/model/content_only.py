@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worker.model.compiled import kernel
 from worker.model.learner import (
@@ -30,10 +31,13 @@ class ContentOnly:
     def new_terms(self) -> Weights:
         return self._learner.new_terms()
 
-    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
+    def run(
+        self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
+    ) -> NDArray[np.bool_]:
         nobody = np.full_like(reviews.reviewer, NOBODY)
-        self._learner.run(rows, Reviews(reviews.terms, nobody, nobody), steps, predictions)
+        alarms = self._learner.run(rows, Reviews(reviews.terms, nobody, nobody), steps, predictions)
         _count_history(rows.reviewers, reviews.reviewer, steps, predictions)
+        return alarms
 
 
 @kernel

@@ -122,12 +122,23 @@ def median(chances: Floats) -> int:
 
 
 @part
-def log_loss_gradient(window: Window, chances: Floats, place: float, gradient: Floats) -> None:
-    """P − y for each head row. A star between two rows is split between them."""
-    gradient[:] = 0
+def nearest_row(window: Window, place: float) -> int:
+    row, share = _rows_beside(window, place)
+    return row + (share > 0.5)
+
+
+@part
+def gather_chances(window: Window, chances: Floats, per_row: Floats) -> None:
+    """P for each head row. A star between two rows is split between them."""
+    per_row[:] = 0
     for star in range(len(chances)):
-        _deposit(window, star, chances[star], gradient)
-    _deposit(window, place, -1.0, gradient)
+        _deposit(window, star, chances[star], per_row)
+
+
+@part
+def subtract_star(window: Window, place: float, per_row: Floats) -> None:
+    """Turn each head row's P into P − y, the gradient of the log loss."""
+    _deposit(window, place, -1.0, per_row)
 
 
 @part
@@ -165,7 +176,7 @@ def _rows_beside(window: Window, place: float) -> tuple[int, float]:
 
 
 @part
-def _deposit(window: Window, place: float, amount: float, gradient: Floats) -> None:
+def _deposit(window: Window, place: float, amount: float, per_row: Floats) -> None:
     row, share = _rows_beside(window, place)
-    gradient[row] += (1 - share) * amount
-    gradient[row + 1] += share * amount
+    per_row[row] += (1 - share) * amount
+    per_row[row + 1] += share * amount

@@ -10,6 +10,7 @@ that range.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from worker.model.compiled import kernel, part
 from worker.model.learner import (
@@ -57,8 +58,11 @@ class PaperLearner:
     def new_terms(self) -> Weights:
         return self._random_rows(TERM_ROWS, P_SEED)
 
-    def run(self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats) -> None:
+    def run(
+        self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
+    ) -> NDArray[np.bool_]:
         _run(rows, reviews, steps, predictions, np.zeros(FACTORS + self._d))
+        return np.zeros(len(steps.review), bool)  # The paper has no guard against bombing.
 
     def _random_rows(self, count: int, seed: int) -> Weights:
         rows = np.random.default_rng(seed).random((count, FACTORS + self._d), np.float32)
