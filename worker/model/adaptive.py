@@ -40,7 +40,9 @@ NOISE = 0.33
 # The variance that offsets regain with each star, and the floor under a term's, keep the model
 # following change however long it runs.
 SHARED_DRIFT, REVIEWER_DRIFT, PRODUCT_DRIFT = 1e-6, 1e-4, 2e-6
-MIN_TERM_VARIANCE = 0.02
+# In a young model the rarer terms still have large variances, and follow a change for it. As they
+# wear down the floor rises, so that a review's terms together keep about the same step.
+YOUNG_FLOOR, OLD_FLOOR, FLOOR_PER_STAR = 0.02, 0.1, 2e-7
 # No real review comes near this error. It bounds every step, whatever the input.
 MAX_ERROR = 8.0
 
@@ -132,9 +134,9 @@ def _guard(rows: Rows, j: int, star: float, work: Scratch) -> bool:
     head.gather_chances(window, work.chances, work.per_head_row)
     row = head.nearest_row(window, star)
 
-    chance = bombing.honest_chance(shared.usual, row, work.per_head_row[row])
+    chance = bombing.honest_chance(shared.usual[row], work.per_head_row[row])
     alarm = j != NOBODY and bombing.weigh(watch, row, chance)
-    bombing.learn_usual(shared.usual, row, watch, rows.products[j, HISTORY])
+    bombing.learn_usual(shared.usual, row, watch, rows.products[j, HISTORY], shared.history[0])
     return alarm
 
 
@@ -160,10 +162,12 @@ def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> 
             _learn_factor(reviewer, f, v * z[f], e[0], s)
         if j != NOBODY:
             _learn_factor(product, f, u * z[f], e[0], s)
-    _learn_terms(rows.terms, bag.terms, work.term_step, 3 * x * x / s)
+    floor = clip(FLOOR_PER_STAR * shared.history[0], YOUNG_FLOOR, OLD_FLOOR)
+    _learn_terms(rows.terms, bag.terms, work.term_step, 3 * x * x / s, floor)
 
     head.subtract_star(window, star, work.per_head_row)
     head.learn_head(shared.head, work.h, work.per_head_row, star)
+    shared.history[0] += 1
     _learn_offsets(shared.offsets, e, s, SHARED_DRIFT)
     if i != NOBODY:
         reviewer.history[0] += 1
@@ -199,7 +203,9 @@ def _learn_offsets(offsets: Offsets, e: Floats, s: float, drift: float) -> None:
 
 
 @part
-def _learn_terms(table: Weights, terms: TermRows, step: Floats, shrink: float) -> None:
+def _learn_terms(
+    table: Weights, terms: TermRows, step: Floats, shrink: float, floor: float
+) -> None:
     d = len(step)
     for f in range(d):
         amount = np.float32(step[f])
@@ -207,4 +213,4 @@ def _learn_terms(table: Weights, terms: TermRows, step: Floats, shrink: float) -
             table[k, f] += table[k, d] * amount
     for k in terms:
         sigma = table[k, d]
-        table[k, d] = max(sigma - sigma * min(shrink * sigma, 0.5), MIN_TERM_VARIANCE)
+        table[k, d] = max(sigma - sigma * min(shrink * sigma, 0.5), floor)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from worker.model.bombing import Usual, Watch
+from worker.model.bombing import Watch
 from worker.model.compiled import part
 from worker.model.head import Habits, Head, head_of, head_size, start_head
 from worker.model.learner import HISTORY, Weights
@@ -31,8 +31,9 @@ class Party(NamedTuple):
 
 
 class Shared(NamedTuple):
+    history: Weights  # Like any float32 count, it stops at 2²⁴.
     offsets: Offsets
-    usual: Usual
+    usual: Weights  # each head row's share of the recent stars
     head: Head
 
 
@@ -54,8 +55,8 @@ def watch_of(product_row: Weights) -> Watch:
 
 @part
 def shared_of(row: Weights, d: int, head_rows: int) -> Shared:
-    usual = Usual(row[1 + d : 2 + d], row[2 + d : 2 + d + head_rows])
-    return Shared(Offsets(row[:1], row[1 : 1 + d]), usual, head_of(row[2 + d + head_rows :]))
+    offsets, rest = Offsets(row[1:2], row[2 : 2 + d]), row[2 + d :]
+    return Shared(row[HISTORY:1], offsets, rest[:head_rows], head_of(rest[head_rows:]))
 
 
 def new_terms(d: int) -> Weights:
@@ -86,6 +87,6 @@ def new_shared(d: int, head_rows: int, stars: int) -> Weights:
     row = np.zeros(2 + d + head_rows + head_size(d, head_rows), np.float32)
     shared = shared_of(row, d, head_rows)
     shared.offsets.variance[:] = 1
-    shared.usual.shares[:] = 1 / head_rows
+    shared.usual[:] = 1 / head_rows
     start_head(shared.head, stars)
     return row

@@ -30,22 +30,14 @@ class Watch(NamedTuple):
     suspected: Weights  # 1 or 0
 
 
-class Usual(NamedTuple):
-    """The guard's part of the global row."""
-
-    history: Weights  # the stars learned, which stops at 2²⁴ as a product's does
-    shares: Weights  # of each star among the recent ones
-
-
 @part
-def honest_chance(usual: Usual, star: int, predicted: float) -> float:
+def honest_chance(usual_share: float, predicted: float) -> float:
     """q: halfway from the star's usual share to the model's chance for it, if that is higher.
 
     The model's chance alone would not do. It learns a bomb faster than the evidence grows, and
     after a real change it would make even the usual stars look odd.
     """
-    share = usual.shares[star]
-    return float(max((share + predicted) / 2, share, MIN_CHANCE))
+    return max((usual_share + predicted) / 2, usual_share, MIN_CHANCE)
 
 
 @part
@@ -62,16 +54,15 @@ def weigh(watch: Watch, star: int, chance: float) -> bool:
 
 
 @part
-def learn_usual(usual: Usual, star: int, watch: Watch, product_history: float) -> None:
-    """A suspect's star counts only for the product's share of all that was learned.
+def learn_usual(
+    usual: Weights, star: int, watch: Watch, history: float, site_history: float
+) -> None:
+    """Update each star's share of the site's recent ones, given the product's `history`.
 
-    So a bomb cannot make itself usual, while a product that is the whole site cannot stay unusual.
+    A suspect's star counts only for the product's part in all that was learned. So a bomb cannot
+    make itself usual, while a product that is the whole site cannot stay unusual.
     """
-    if watch.suspected[0]:
-        weight = product_history / usual.history[0]
-    else:
-        weight = 1.0
-        usual.history[0] += 1
-    rate = weight / min(usual.history[0] + len(usual.shares), USUAL_MEMORY_STARS)
-    for other in range(len(usual.shares)):
-        usual.shares[other] += rate * ((other == star) - usual.shares[other])
+    weight = history / site_history if watch.suspected[0] else 1.0
+    rate = weight / min(site_history + len(usual), USUAL_MEMORY_STARS)
+    for other in range(len(usual)):
+        usual[other] += rate * ((other == star) - usual[other])
