@@ -166,7 +166,7 @@ def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> 
     _learn_terms(rows.terms, bag.terms, work.term_step, 3 * x * x / s, floor)
 
     head.subtract_star(window, star, work.per_head_row)
-    head.learn_head(shared.head, work.h, work.per_head_row, star)
+    head.learn_head(shared.head, window, work.h, work.per_head_row, star)
     shared.history[0] += 1
     _learn_offsets(shared.offsets, e, s, SHARED_DRIFT)
     if i != NOBODY:

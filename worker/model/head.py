@@ -142,7 +142,7 @@ def subtract_star(window: Window, place: float, per_row: Floats) -> None:
 
 
 @part
-def learn_head(head: Head, inputs: Floats, gradient: Floats, place: float) -> None:
+def learn_head(head: Head, window: Window, inputs: Floats, gradient: Floats, place: float) -> None:
     for row in range(len(gradient)):
         for entry in range(len(inputs)):
             at, slope = row * len(inputs) + entry, gradient[row] * inputs[entry]
@@ -152,7 +152,9 @@ def learn_head(head: Head, inputs: Floats, gradient: Floats, place: float) -> No
 
     spread = head.spread
     spread[_COUNT] = min(spread[_COUNT] + 1, WINDOW_MEMORY_STARS)
-    share, distance = 1 / spread[_COUNT], place - spread[_MEAN]
+    # Or the first stars of a bomb far outside the window would stretch it for a long time.
+    distance = clip(place - spread[_MEAN], -window.width, window.width)
+    share = 1 / spread[_COUNT]
     spread[_MEAN] += share * distance
     spread[_VARIANCE] = (1 - share) * (spread[_VARIANCE] + share * distance * distance)
 
