@@ -1,7 +1,7 @@
 """From a review's title and text to its distinct terms. The hash is part of the stored format."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ TERM_ROWS = 1 << TERM_BITS
 Bytes = NDArray[np.uint8]
 Hashes = NDArray[np.uint64]
 TermRows = NDArray[np.uint32]
+H = TypeVar("H", np.uint64, Hashes)
 
 # numba turns a mix of signed and unsigned integers into a float, so these all have a type.
 _ZERO = np.uint64(0)
@@ -62,6 +63,33 @@ def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = Tru
     return Terms(terms.rows[: terms.starts[-1]], terms.starts)
 
 
+class WordTerms(NamedTuple):
+    """The rows that a review's words give, in order and with repeats."""
+
+    words: TermRows  # the title's, and then the text's
+    title_words: TermRows
+    pairs: TermRows  # of each word and the next
+
+
+def terms_by_word(title: str, text: str) -> WordTerms:
+    """Both must have been cleaned."""
+    in_title, in_text = _hashes(title), _hashes(text)
+    words = np.concatenate([in_title, in_text])
+    terms = words, _marked(in_title), _pair(words[:-1], words[1:])
+    return WordTerms(*(_row_of(hashes).astype(np.uint32) for hashes in terms))
+
+
+def _hashes(cleaned: str) -> Hashes:
+    utf8 = np.frombuffer(cleaned.encode(), np.uint8)
+    words = np.empty(len(utf8) + 1, np.uint64)
+    return words[: _hash_text(utf8, character_kinds(), words)]
+
+
+@kernel
+def _hash_text(utf8: Bytes, kinds: Bytes, words: Hashes) -> int:
+    return _hash_words(utf8, kinds, words)
+
+
 @kernel
 def _find_terms(
     utf8: Bytes,
@@ -82,9 +110,9 @@ def _find_terms(
         for word in words[:in_all]:
             count = _add_once(word, rows, count, seen)
         for word in words[:in_title]:
-            count = _add_once(word ^ _IN_TITLE, rows, count, seen)
+            count = _add_once(_marked(word), rows, count, seen)
         for first in range(in_all - 1 if pairs else 0):
-            count = _add_once(words[first] * _PAIR + words[first + 1], rows, count, seen)
+            count = _add_once(_pair(words[first], words[first + 1]), rows, count, seen)
 
         for row in rows[:count]:
             seen[row >> np.uint32(6)] = 0
@@ -127,9 +155,24 @@ def _read_character(utf8: Bytes, at: np.uint64) -> tuple[np.uint64, np.uint64]:
 
 
 @part
+def _marked(title_word: H) -> H:
+    return title_word ^ _IN_TITLE
+
+
+@part
+def _pair(first: H, second: H) -> H:
+    return first * _PAIR + second
+
+
+@part
+def _row_of(term: H) -> H:
+    return ((term ^ term >> np.uint64(32)) * _GOLDEN) >> np.uint64(64 - TERM_BITS)
+
+
+@part
 def _add_once(term: np.uint64, rows: TermRows, count: int, seen: Hashes) -> int:
     """Append the term's row to `rows[:count]` unless its bit in `seen` is set; the new count."""
-    row = ((term ^ term >> np.uint64(32)) * _GOLDEN) >> np.uint64(64 - TERM_BITS)
+    row = _row_of(term)
     cell, bit = row >> np.uint64(6), np.uint64(1) << (row & np.uint64(63))
     is_new = bool(seen[cell] & bit == 0)
     seen[cell] |= bit

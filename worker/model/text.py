@@ -50,6 +50,8 @@ _TAG = re.compile(
 )
 # `html.unescape` alone would also read the "&not" of "pens&notes".
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
+# A word, in a text's kinds.
+_WORD = re.compile(b"%c[%c%c%c]*|%c[%c%c]*" % (LETTER, LETTER, MARK, SILENT, ALONE, MARK, SILENT))
 # Normalising holds the GIL for a time that is quadratic in a run of accents, so it gets pieces.
 _PIECE = re.compile(r".{1,250}\S{0,50}", re.DOTALL)
 
@@ -68,6 +70,16 @@ def clean(text: str) -> str:
         return text
     pieces = _PIECE.findall(text.replace("™", " "))  # which NFKC would join to its word, as TM
     return "".join([piece if piece.isascii() else _fold(piece) for piece in pieces])
+
+
+def word_spans(cleaned: str) -> list[tuple[int, int]]:
+    """Where each word starts and ends.
+
+    >>> word_spans("don't go!")
+    [(0, 3), (4, 5), (6, 8), (8, 9)]
+    """
+    kinds = character_kinds()[np.frombuffer(cleaned.encode("utf-32-le"), "<u4")]
+    return [word.span() for word in _WORD.finditer(kinds.tobytes())]
 
 
 def _fold(piece: str) -> str:

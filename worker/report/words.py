@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from producers.events import Review
 from worker.engine import Engine
-from worker.model.text import ALONE, GAP, SILENT, character_kinds, clean
+from worker.model.text import clean, word_spans
 
 WORDS_SHOWN = 15
 # A word that fewer reviews use has a weight that says little.
@@ -21,23 +21,14 @@ class Word(NamedTuple):
     stars: float  # what it alone adds to the rating predicted for an empty review
 
 
-class _Spacing(dict[int, str]):
-    """For `str.translate`: puts spaces where the model's words end."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        spaced = {GAP: " ", ALONE: f" {character} ", SILENT: ""}
-        self[code] = spaced.get(int(character_kinds()[code]), character)
-        return self[code]
-
-
 def telling_words(engine: Engine, texts: Sequence[str]) -> tuple[list[Word], list[Word]]:
     """The most positive and the most negative. The model keeps only hashes, so the candidates are
     taken from the texts and put to it.
     """
-    spacing, used = _Spacing(), Counter[str]()
+    used = Counter[str]()
     for text in texts:
-        used.update(set(clean(text).lower().translate(spacing).split()))
+        read = clean(text).lower()
+        used.update({read[start:end] for start, end in word_spans(read)})
     least = max(_LEAST_REVIEWS, math.ceil(_LEAST_SHARE * len(texts)))
     common = sorted(
         (word for word, n in used.items() if n >= least and len(word) <= _MAX_WORD_CHARACTERS),
