@@ -14,6 +14,8 @@ from model_store.redis_url import RedisUrl, address
 
 MIN_REDIS_MAJOR = 7  # for scripts that a full Redis refuses before their first write
 
+Command = Sequence[bytes | str | int]
+
 _PASSING_REPLIES = {
     *("OOM", "MISCONF", "BUSY"),  # out of memory, out of disk, held up by another's script
     *("READONLY", "MASTERDOWN", "NOREPLICAS"),  # during a failover
@@ -48,7 +50,7 @@ class Connection:
             self.close()
             raise self._explained(error) from None
 
-    def together(self, *commands: Sequence[bytes | str | int]) -> list[Any]:
+    def together(self, *commands: Command) -> list[Any]:
         """The replies to commands that no other client's come between."""
         with self.use() as client, client.pipeline(transaction=True) as multi:
             for command in commands:

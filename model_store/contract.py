@@ -9,10 +9,19 @@ import xxhash
 from numpy.typing import NDArray
 
 FINGERPRINT_BYTES = 12
-OUTCOMES_KEPT = 1000
 
 TermTable = NDArray[np.float32]
 RowKind = Literal["reviewers", "products"]
+
+# A journal is a list that commits append to, and that keeps only its latest entries.
+Journal = Literal["outcomes", "moments", "minutes", "alarms", "mismatches"]
+KEPT: Mapping[Journal, int] = {
+    "outcomes": 1000,
+    "moments": 150,
+    "minutes": 24 * 60,
+    "alarms": 100,
+    "mismatches": 20,
+}
 
 
 def fingerprint(review_id: str) -> bytes:
@@ -26,7 +35,8 @@ class Header(NamedTuple):
     settings: bytes
     shared_row: bytes
     tally: bytes
-    offsets: bytes
+    offsets: bytes = b""
+    monitor: bytes = b""
 
 
 class Waiting(NamedTuple):
@@ -34,6 +44,14 @@ class Waiting(NamedTuple):
 
     since_s: float
     value: bytes
+
+
+class View(NamedTuple):
+    """What it takes to predict, all of one version. It is only to be read."""
+
+    header: Header
+    terms: TermTable
+    rows: Mapping[RowKind, Mapping[str, bytes | None]]
 
 
 @dataclass
@@ -48,12 +66,18 @@ class Commit:
     started_waiting: Mapping[bytes, Waiting] = field(default_factory=dict)  # oldest first
     stopped_waiting: Collection[bytes] = ()
     learned: Collection[bytes] = ()
-    outcomes: Sequence[bytes] = ()
+    journals: dict[Journal, Sequence[bytes]] = field(default_factory=dict)
     messages: bytes = b""
 
 
 class Store(Protocol):
-    """One model. Reviews are named by their `fingerprint`."""
+    """One model. Reviews are named by their `fingerprint`.
+
+    `header`, `view`, `journals` and `some_ids` need no `load`, and may be read while another
+    process learns.
+    """
+
+    description: str
 
     def header(self) -> Header | None:
         """The latest header, or None if there is no model."""
@@ -63,6 +87,12 @@ class Store(Protocol):
 
     def load(self) -> tuple[Header, TermTable]:
         """The state that the next commit builds on. The caller changes the table in place."""
+
+    def view(self, ids: Mapping[RowKind, Sequence[str]]) -> View:
+        """The latest version, with these rows. The next call may change its table."""
+
+    def some_ids(self, kind: RowKind, count: int) -> list[str]:
+        """The ids of any `count` rows."""
 
     def rows(self, kind: RowKind, ids: Sequence[str]) -> list[bytes | None]:
         """The row of each id, or None for one never seen."""
@@ -76,8 +106,8 @@ class Store(Protocol):
     def learned(self, reviews: Sequence[bytes]) -> set[bytes]:
         """Those of the reviews that have been learned."""
 
-    def outcomes(self) -> list[bytes]:
-        """The latest `OUTCOMES_KEPT` outcomes, oldest first."""
+    def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
+        """The latest header, and the entries that go with it, oldest first."""
 
     def commit(self, commit: Commit) -> str:
         """Apply a commit and return the new version, or raise `Doubt`."""

@@ -1,12 +1,14 @@
 """Reads a model's header and term table from Redis, and keeps the table up to date."""
 
 import logging
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
 
-from model_store.connection import Connection
+from model_store.connection import Command, Connection
 from model_store.contract import Header
 from model_store.errors import StoreError
-from model_store.redis_keys import FORMAT, Keys
+from model_store.format import check_format
+from model_store.redis_keys import Keys
 from model_store.term_log import TermCopy
 from model_store.version import count_of
 
@@ -21,6 +23,7 @@ class State(NamedTuple):
     header: Header
     terms: TermCopy
     learned_count: int
+    replies: Sequence[Any]
 
 
 class Follower:
@@ -32,29 +35,33 @@ class Follower:
     def header(self) -> Header | None:
         with self._connection.use() as client:
             fields = cast(_Fields, client.hgetall(self._keys.header))
-        return self._read_header(fields) if fields else None
+        return self.read_header(fields) if fields else None
 
-    def follow(self) -> State | None:
-        """Read the new log entries, or after a fold or a rewind everything. None if no model."""
+    def follow(self, *also: Command) -> State | None:
+        """Read the new log entries, or after a fold or a rewind everything. None if no model.
+
+        The replies to `also` are of the same version.
+        """
         keys, terms = self._keys, self._terms
         self._terms = None
         if terms:
-            fields, entries = self._connection.together(
-                ("HGETALL", keys.header), ("LRANGE", keys.log, terms.log_entries, -1)
+            fields, entries, *replies = self._connection.together(
+                ("HGETALL", keys.header), ("LRANGE", keys.log, terms.log_entries, -1), *also
             )
             terms.follow(entries)
         if not terms or terms.version.encode() != fields.get(b"version"):
-            fields, pieces, entries = self._connection.together(
+            fields, pieces, entries, *replies = self._connection.together(
                 ("HGETALL", keys.header),
                 ("LRANGE", keys.snapshot, 0, -1),
                 ("LRANGE", keys.log, 0, -1),
+                *also,
             )
             if not fields:
                 return None
             terms = self._rebuild(fields, pieces, entries)
         self._terms = terms
         self.saw(terms.version)
-        return State(self._read_header(fields), terms, int(fields[b"learned_count"]))
+        return State(self.read_header(fields), terms, int(fields[b"learned_count"]), replies)
 
     def hand_over(self) -> State | None:
         """The caller will change the table, so the next `follow` starts afresh."""
@@ -67,7 +74,7 @@ class Follower:
         self.latest_version = version
 
     def _rebuild(self, fields: _Fields, pieces: list[bytes], entries: list[bytes]) -> TermCopy:
-        self._read_header(fields)  # which checks the format
+        self.read_header(fields)  # which checks the format
         shape = int(fields[b"term_rows"]), int(fields[b"term_columns"])
         try:
             terms = TermCopy.of_snapshot(pieces, shape, fields[b"snapshot"].decode())
@@ -80,10 +87,6 @@ class Follower:
             ) from None
         return terms
 
-    def _read_header(self, fields: _Fields) -> Header:
-        if (found := fields.get(b"format", b"unknown").decode()) != str(FORMAT):
-            raise StoreError(
-                f"{self._description} has format {found}, and this starcast reads format {FORMAT}; "
-                "upgrade starcast"
-            )
+    def read_header(self, fields: _Fields) -> Header:
+        check_format(fields.get(b"format", b"unknown"), self._description)
         return Header(*(fields[name.encode()] for name in Header._fields))

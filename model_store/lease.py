@@ -30,10 +30,6 @@ class Lease:
         """As of the last renewal. Each commit checks for itself."""
         return not self._ended.is_set()
 
-    def held_by_anyone(self) -> bool:
-        with self._connection.use() as client:
-            return bool(client.exists(self._key))
-
     def acquire(self) -> bool:
         """Take the lease if it is free."""
         # A new token each time, so that a commit still on its way from an earlier hold is refused.

@@ -1,23 +1,24 @@
 """A store in this process's memory, for replays, the demo and the Python API."""
 
 from collections import OrderedDict, deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice, takewhile
 
-from model_store.contract import OUTCOMES_KEPT, Commit, Header, RowKind, TermTable, Waiting
-from model_store.errors import StoreError
+from model_store.contract import KEPT, Commit, Header, Journal, RowKind, TermTable, View, Waiting
+from model_store.errors import NoModel, StoreError
 
 
 class MemoryStore:
     """It has one user and its commits cannot fail, so it lends out its only term table."""
 
-    def __init__(self) -> None:
+    def __init__(self, description: str = "model in memory") -> None:
+        self.description = description
         self._model: tuple[Header, TermTable] | None = None
         self._commits = 0
         self._rows: dict[RowKind, dict[str, bytes]] = {"reviewers": {}, "products": {}}
         self._waiting: OrderedDict[bytes, Waiting] = OrderedDict()  # oldest first
         self._learned: set[bytes] = set()
-        self._outcomes: deque[bytes] = deque(maxlen=OUTCOMES_KEPT)
+        self._journals = {name: deque[bytes](maxlen=kept) for name, kept in KEPT.items()}
         self._outbox: dict[str, bytes] = {}
 
     def header(self) -> Header | None:
@@ -30,8 +31,14 @@ class MemoryStore:
 
     def load(self) -> tuple[Header, TermTable]:
         if not self._model:
-            raise StoreError("this store holds no model")
+            raise NoModel("this store holds no model")
         return self._model
+
+    def view(self, ids: Mapping[RowKind, Sequence[str]]) -> View:
+        return View(*self.load(), self._rows)
+
+    def some_ids(self, kind: RowKind, count: int) -> list[str]:
+        return list(islice(self._rows[kind], count))
 
     def rows(self, kind: RowKind, ids: Sequence[str]) -> list[bytes | None]:
         return list(map(self._rows[kind].get, ids))
@@ -46,8 +53,18 @@ class MemoryStore:
     def learned(self, reviews: Sequence[bytes]) -> set[bytes]:
         return self._learned.intersection(reviews)
 
-    def outcomes(self) -> list[bytes]:
-        return list(self._outcomes)
+    def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
+        return self.load()[0], [list(self._journals[name]) for name in names]
+
+    def as_one_commit(self) -> Commit:
+        """What brings a new store with the same table to this one's state, but for the outbox."""
+        return Commit(
+            header=self.load()[0],
+            rows=self._rows,
+            started_waiting=self._waiting,
+            learned=self._learned,
+            journals=dict(self._journals),
+        )
 
     def commit(self, commit: Commit) -> str:
         _, terms = self.load()
@@ -58,7 +75,8 @@ class MemoryStore:
             self._waiting.pop(key, None)
         self._waiting.update(commit.started_waiting)
         self._learned.update(commit.learned)
-        self._outcomes.extend(commit.outcomes)
+        for name, entries in commit.journals.items():
+            self._journals[name].extend(entries)
         self._commits += 1
         version = str(self._commits)
         if commit.messages:

@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
-# Raise this, with a migration, on any change to the keys, their values, the rows or the terms.
-FORMAT = 1
-
 
 class Keys(NamedTuple):
-    """The commit's script finds the first four by their places."""
+    """The commit's script finds the first five by their places."""
 
     lease: str
     header: str
     staged: str
     outbox: str
+    heartbeats: str
     snapshot: str
     log: str
     reviewers: str
@@ -21,6 +19,10 @@ class Keys(NamedTuple):
     waiting_since: str
     learned: str
     outcomes: str
+    moments: str
+    minutes: str
+    alarms: str
+    mismatches: str
 
     @classmethod
     def of(cls, name: str) -> "Keys":

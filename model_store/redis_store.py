@@ -1,6 +1,6 @@
 """The store in Redis. Anyone may read it; only the holder of its `lease` can write."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, cast
@@ -9,11 +9,13 @@ import msgspec
 
 from model_store import learned_ids
 from model_store.connection import Connection
-from model_store.contract import OUTCOMES_KEPT, Commit, Header, RowKind, TermTable, Waiting
-from model_store.errors import Doubt, StoreError
+from model_store.contract import KEPT, Commit, Header, Journal, RowKind, TermTable, View, Waiting
+from model_store.errors import Doubt, NoModel, StoreError
 from model_store.follower import Follower
+from model_store.format import FORMAT
+from model_store.heartbeats import Heartbeats
 from model_store.lease import Lease
-from model_store.redis_keys import FORMAT, Keys
+from model_store.redis_keys import Keys
 from model_store.term_log import TermCopy, snapshot_pieces
 from model_store.transaction import Transaction
 from model_store.version import count_of, new_version
@@ -30,6 +32,7 @@ class RedisStore:
         self.description = f"model '{name}' in Redis at {self._connection.address}"
         self.lease = Lease(self._connection, self._keys.lease)
         self.follower = Follower(self._connection, self._keys, self.description)
+        self.heartbeats = Heartbeats(self._connection, self._keys, self.lease)
 
     def check_server(self) -> None:
         self._connection.check_can_hold_a_model()
@@ -42,7 +45,7 @@ class RedisStore:
 
     def create(self, header: Header, terms: TermTable) -> None:
         keys, version = self._keys, new_version(0)
-        stored = "EXISTS", *(key for key in keys if key != keys.lease)
+        stored = "EXISTS", *(key for key in keys if key not in (keys.lease, keys.heartbeats))
         whole, parts = self._connection.together(("EXISTS", keys.header), stored)
         if whole:
             raise Doubt(f"{self.description} exists already")
@@ -60,9 +63,23 @@ class RedisStore:
 
     def load(self) -> tuple[Header, TermTable]:
         if not (state := self.follower.hand_over()):
-            raise StoreError(f"there is no {self.description}")
-        header, self._loaded, self._learned_count = state
-        return header, self._loaded.table
+            raise self._no_model()
+        self._loaded, self._learned_count = state.terms, state.learned_count
+        return state.header, state.terms.table
+
+    def view(self, ids: Mapping[RowKind, Sequence[str]]) -> View:
+        asked = {kind: some for kind, some in ids.items() if some}
+        reads = (("HMGET", getattr(self._keys, kind), *some) for kind, some in asked.items())
+        if not (state := self.follower.follow(*reads)):
+            raise self._no_model()
+        found = dict(zip(asked, state.replies, strict=True))
+        rows = {kind: dict(zip(ids[kind], found.get(kind, ()), strict=True)) for kind in ids}
+        return View(state.header, state.terms.table, rows)
+
+    def some_ids(self, kind: RowKind, count: int) -> list[str]:
+        with self._connection.use() as client:
+            ids = cast(list[bytes], client.hrandfield(getattr(self._keys, kind), count))
+        return [key.decode() for key in ids]
 
     def rows(self, kind: RowKind, ids: Sequence[str]) -> list[bytes | None]:
         return self._fields(getattr(self._keys, kind), ids)
@@ -79,9 +96,12 @@ class RedisStore:
         read = partial(self._fields, self._keys.learned)
         return learned_ids.find(read, self._learned_count, reviews)
 
-    def outcomes(self) -> list[bytes]:
-        with self._connection.use() as client:
-            return cast(list[bytes], client.lrange(self._keys.outcomes, 0, -1))
+    def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
+        reads = (("LRANGE", getattr(self._keys, name), 0, -1) for name in names)
+        fields, *journals = self._connection.together(("HGETALL", self._keys.header), *reads)
+        if not fields:
+            raise self._no_model()
+        return self.follower.read_header(fields), journals
 
     def commit(self, commit: Commit) -> str:
         keys, loaded = self._keys, self._loaded
@@ -98,8 +118,10 @@ class RedisStore:
         for kind, rows in commit.rows.items():
             transaction.set_fields(getattr(keys, kind), rows)
         self._add_join(transaction, commit)
-        transaction.add_each("RPUSH", keys.outcomes, commit.outcomes[-OUTCOMES_KEPT:])
-        transaction.add("LTRIM", keys.outcomes, -OUTCOMES_KEPT, -1)
+        for name, entries in commit.journals.items():
+            if entries:
+                transaction.add_each("RPUSH", getattr(keys, name), entries)
+                transaction.add("LTRIM", getattr(keys, name), -KEPT[name], -1)
         if commit.messages:
             transaction.add("HSET", keys.outbox, version, commit.messages)
         transaction.set_fields(keys.header, commit.header._asdict())
@@ -124,6 +146,9 @@ class RedisStore:
         if versions:
             with self._connection.use() as client:
                 client.hdel(self._keys.outbox, *versions)
+
+    def _no_model(self) -> NoModel:
+        return NoModel(f"there is no {self.description}; `starcast run` starts one")
 
     def _new_snapshot(self, terms: TermTable, version: str) -> Transaction:
         transaction = Transaction(self._keys, snapshot_pieces(terms))

@@ -25,8 +25,8 @@ end
 # `present` has a digit for each key that only commits change: 1 if the last commit left it there.
 _WRITES = """
 local present = redis.call('HGET', KEYS[2], 'present') or ''
-for at = 5, #KEYS do
-    if present:sub(at - 4, at - 4) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
+for at = 6, #KEYS do
+    if present:sub(at - 5, at - 5) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
         local way_on = "restore Redis, or delete the model's other keys"
         return redis.error_reply('ERR the key ' .. KEYS[at] .. ' has vanished; ' .. way_on)
     end
@@ -42,7 +42,7 @@ end
 
 for _, command in ipairs(commands) do redis.call(unpack(ARGV, command[1], command[2])) end
 present = ''
-for at = 5, #KEYS do present = present .. redis.call('EXISTS', KEYS[at]) end
+for at = 6, #KEYS do present = present .. redis.call('EXISTS', KEYS[at]) end
 redis.call('HSET', KEYS[2], 'present', present)
 """
 

@@ -42,6 +42,7 @@ class Star(msgspec.Struct, omit_defaults=True, gc=False):
 
 Event = Review | Star
 E = TypeVar("E", Review, Star)
+T = TypeVar("T")
 
 
 def id_text(value: Id | None) -> str:
@@ -70,6 +71,17 @@ def _plain_number(value: object) -> int | float:
     raise TypeError(f"{type(value).__name__} is neither text nor a finite number")
 
 
+def decode_json(decoder: msgspec.json.Decoder[T], message: bytes) -> T:
+    try:
+        return decoder.decode(message.removeprefix(codecs.BOM_UTF8))
+    except msgspec.ValidationError as error:
+        raise BadMessage(str(error)) from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadMessage(f"not valid JSON in UTF-8 ({error})") from None
+    except RecursionError:
+        raise BadMessage("the JSON is nested too deeply") from None
+
+
 class Decoder(Generic[E]):
     """Turns a message into an event of one kind, or raises `BadMessage` with the reason.
 
@@ -89,14 +101,7 @@ class Decoder(Generic[E]):
     def decode(self, message: bytes) -> E:
         if len(message) > MAX_MESSAGE_BYTES:
             raise BadMessage(f"larger than the size limit of {MAX_MESSAGE_BYTES} bytes")
-        try:
-            event = self._json.decode(message.removeprefix(codecs.BOM_UTF8))
-        except msgspec.ValidationError as error:
-            raise BadMessage(str(error)) from None
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise BadMessage(f"not valid JSON in UTF-8 ({error})") from None
-        except RecursionError:
-            raise BadMessage("the JSON is nested too deeply") from None
+        event = decode_json(self._json, message)
         if event.review_id == "":
             raise BadMessage("`review_id` is empty")
         if event.rating is not None and not self._low <= event.rating <= self._high:

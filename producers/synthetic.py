@@ -3,6 +3,8 @@
 import random
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from producers.events import Review
 
 REVIEWERS, PRODUCTS = 400, 150
@@ -16,6 +18,10 @@ _VERDICTS = [
 ]
 _SUBJECTS = ["The build", "The finish", "The battery", "The sound", "The manual", "The case"]
 _ASIDES = ["It came on a Tuesday.", "I use it daily.", "This was a gift.", "Mine is the blue one."]
+
+# In reviews. Half of the reviewers keep coming back under new names.
+_ACCOUNT_LIFETIMES = {1: 2000, 2: 8000}
+_CYCLE, _BROKEN_WIDGET, _BOMBING = 60_000, range(10_000, 11_000), range(20_000, 22_000)
 
 
 def reviewer_bias(reviewer: int) -> float:
@@ -40,6 +46,25 @@ def synthetic_reviews(count: int, seed: int = 0) -> Iterator[Review]:
             text=" ".join([*sentences, rng.choice(_ASIDES)]),
             rating=float(_star(rng.gauss(felt + reviewer_bias(reviewer), 0.25))),
         )
+
+
+def eventful_reviews(count: int, seed: int = 0) -> Iterator[Review]:
+    """The same, with what a monitor is for: newcomers, slips of the finger, and every so often
+    a star widget that breaks, and a review bombing.
+    """
+    rng = random.Random(seed)
+    for number, review in enumerate(synthetic_reviews(count, seed)):
+        reviewer, moment = int(str(review.reviewer_id).partition("-")[2]), number % _CYCLE
+        if lifetime := _ACCOUNT_LIFETIMES.get(reviewer % 4):
+            account = (number + 97 * reviewer) // lifetime
+            review = replace(review, reviewer_id=f"{review.reviewer_id}-{account}")
+        if moment in _BOMBING and rng.random() < 0.2:
+            review = replace(
+                review, reviewer_id=f"guest-{number}", product_id="product-7", rating=1
+            )
+        elif rng.random() < (0.2 if moment in _BROKEN_WIDGET else 0.003):
+            review = replace(review, rating=6 - (review.rating or 0))
+        yield review
 
 
 def _verdict(rng: random.Random, felt: float) -> str:

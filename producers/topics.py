@@ -13,6 +13,7 @@ class Topics(NamedTuple):
     ratings: str
     predictions: str
     dead_letters: str
+    mismatches: str
 
     @classmethod
     def of(cls, name: str, **overrides: str | None) -> "Topics":

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from model_store.redis_store import RedisStore
 from tests.deployment import Deployment
+from tests.servers import install
 from tests.servers.install import NoServer
 from tests.servers.kafka_server import start_kafka
 from tests.servers.redis_server import start_redis
@@ -37,12 +38,25 @@ def _no_settings_from_outside(monkeypatch):
 
 def _serve(start, folder):
     with ExitStack() as stack:
-        try:
-            server = stack.enter_context(start(folder))
-        except NoServer as error:
-            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            give_up(f"NOT TESTED AGAINST A REAL SERVER: {error}")
-        yield server
+        yield _or_give_up(lambda: stack.enter_context(start(folder)))
+
+
+def _or_give_up(get):
+    try:
+        return get()
+    except NoServer as error:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"NOT TESTED AGAINST THE REAL PROGRAM: {error}")
+
+
+@pytest.fixture(scope="session")
+def prometheus():
+    return _or_give_up(install.prometheus)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return _or_give_up(install.chromium)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """One model's topics and workers on the real servers, as the live tests see them."""
 
 import json
+import re
 import subprocess
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -49,6 +50,9 @@ class Deployment(ExitStack):
 
     def wait_for_log(self, text):
         wait_until(lambda: text in self.log.read_text())
+
+    def wait_for_url(self, saying):
+        return wait_until(lambda: re.search(f"{saying}.* on (http\\S+)", self.log.read_text()))[1]
 
     def drain(self, *options):
         return starcast_json("run", "--drain", *options)

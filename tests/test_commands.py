@@ -14,9 +14,16 @@ def lines(*reviews):
 
 
 def test_the_demo_is_seeded_and_says_that_it_is_synthetic():
-    first, again = (starcast("demo", "--count", 300).stdout for _ in range(2))
-    assert "300 synthetic reviews" in first
-    assert first == again != starcast("demo", "--count", 300, "--seed", 1).stdout
+    first, again = (starcast("demo", "--count", 200, "--port", 0).stdout for _ in range(2))
+    assert "Synthetic reviews" in first
+    assert "200 predicted, 200 rated" in first
+    assert first == again != starcast("demo", "--count", 200, "--port", 0, "--seed", 1).stdout
+
+
+def test_with_no_terminal_the_demo_of_a_dump_ends_by_itself():
+    dump = "oops\n" + lines(*(Review(n, text="fine", rating=n % 10 + 1) for n in range(70)))
+    summary = starcast_json("demo", "-", "--port", 0, input=dump)
+    assert (summary["scale"], summary["rated"], summary["rejected"]) == ("1:10", 70, 1)
 
 
 def test_replay_counts_every_kind_of_line_with_the_horizon_on_event_time():
@@ -62,10 +69,10 @@ def test_an_error_is_one_line_that_names_the_cause(arguments, reason):
     ("modules", "unwanted"),
     [
         ("worker.cli.main", ["numpy", "kafka", "redis"]),
-        ("worker.cli.output", ["numba"]),
+        ("worker.cli.output, worker.cli.status_view", ["numba", "river.drift"]),
         (
             "worker.replay.trial, worker.api, worker.cli.output",
-            ["kafka", "redis", "pyarrow", "httpx", "jinja2", "tqdm", "dateutil"],
+            ["kafka", "redis", "pyarrow", "httpx", "jinja2", "tqdm", "dateutil", "river.drift"],
         ),
         ("producers.dump.reader, producers.timeline", ["worker", "model_store", "numba"]),
         ("model_store.redis_store, model_store.memory", ["worker", "producers"]),

@@ -35,7 +35,7 @@ def everything_in(store, events):
         "waiting": store.waiting(keys),
         "oldest": store.overdue(1e9, 10**6),
         "learned": store.learned(keys),
-        "outcomes": store.outcomes(),
+        "outcomes": store.journals("outcomes")[1],
     }
 
 

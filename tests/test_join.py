@@ -30,7 +30,7 @@ def counts(engine):
 
 def last_scored(engine):
     """The star and predicted rating of the last outcome."""
-    return tuple(memoryview(engine.store.outcomes()[-1]).cast("d")[:2])
+    return tuple(memoryview(engine.store.journals("outcomes")[1][0][-1]).cast("d")[:2])
 
 
 def test_the_published_prediction_is_scored_and_the_step_is_from_todays_weights(engine, feed):

@@ -78,7 +78,7 @@ def test_a_backend_publishes_and_a_running_worker_predicts_learns_and_stops(live
             publisher.star(1, 6)
         publisher.star("1", 5)
     wait_until(lambda: live.tally().rated == 1)
-    assert starcast_json("status")["learning"]
+    wait_until(lambda: starcast_json("status")["learning"])
 
     worker.send_signal(signal.SIGINT)
     assert worker.wait(30) == 0

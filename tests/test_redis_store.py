@@ -4,6 +4,7 @@ import re
 import shlex
 import time
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_one_worker_holds_the_lease_at_a_time(store, open_store):
     other = open_store()
     assert not other.lease.acquire()
     other.lease.release()
-    assert other.lease.held_by_anyone()
+    assert not other.lease.acquire()
     store.lease.release()
     assert other.lease.acquire()
 
@@ -151,7 +152,7 @@ def test_a_user_who_lacks_one_command_makes_no_half_commit(store, redis_server, 
         assert limited.lease.acquire()
         limited.load()
         with unchanged(redis_client), pytest.raises(StoreError, match="may not run LTRIM"):
-            limited.commit(COMMIT)
+            limited.commit(replace(COMMIT, journals={"outcomes": [b"outcome"]}))
         limited.lease.release()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from model_store.contract import OUTCOMES_KEPT, Commit, Header, Waiting, fingerprint
+from model_store.contract import KEPT, Commit, Header, Waiting, fingerprint
 from model_store.errors import StoreError
 from model_store.memory import MemoryStore
 
@@ -88,11 +88,23 @@ def test_a_commit_may_be_large(store):
     assert store.waiting(list(halves)) == halves
 
 
-def test_only_the_latest_outcomes_are_kept(store):
-    outcomes = [b"%d" % number for number in range(OUTCOMES_KEPT + 500)]
-    store.commit(Commit(HEADER, outcomes=outcomes[:-10]))
-    store.commit(Commit(HEADER, outcomes=outcomes[-10:]))
-    assert store.outcomes() == outcomes[-OUTCOMES_KEPT:]
+def test_each_journal_keeps_its_latest_entries(store):
+    entries = {name: [f"{name} {n}".encode() for n in range(KEPT[name] + 500)] for name in KEPT}
+    for part in slice(-10), slice(-10, None), slice(0):
+        store.commit(Commit(HEADER, journals={name: each[part] for name, each in entries.items()}))
+    assert store.journals(*KEPT) == (HEADER, [entries[name][500:] for name in KEPT])
+
+
+def test_a_view_is_of_the_latest_commit(store):
+    _, table = store.load()
+    for number in 1, 2:
+        table[7], row = number, b"%d" % number
+        header = HEADER._replace(tally=row)
+        store.commit(Commit(header, lambda: np.uint32([7]), {"reviewers": {"r": row}}))
+        view = store.view({"reviewers": ["r", "new"], "products": []})
+        assert (view.header, view.terms[7, 0]) == (header, number)
+        assert list(map(view.rows["reviewers"].get, ["r", "new"])) == [row, None]
+    assert (store.some_ids("reviewers", 5), store.some_ids("products", 5)) == (["r"], [])
 
 
 def test_messages_stay_in_commit_order_until_they_are_cleared(store):

@@ -1,14 +1,24 @@
 """The model's numbers, which are places on the scale, as users see them: in stars."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Meta
 
 from producers.events import Review, id_text
 from producers.scale import Scale
-from worker.model.learner import MEAN, MEDIAN, PROBABILITIES, REVIEWER_HISTORY, TEXT_MEAN, Floats
+from worker.model.learner import (
+    MEAN,
+    MEDIAN,
+    PROBABILITIES,
+    REVIEWER_HISTORY,
+    RUNNING_MEAN,
+    TEXT_MEAN,
+    VERSION,
+    Floats,
+)
 from worker.tally import OUTCOME, Outcomes
 
 
@@ -16,21 +26,19 @@ class Prediction(msgspec.Struct, frozen=True, gc=False):
     review_id: str | None
     reviewer_id: str | None
     product_id: str | None
-    predicted_rating: float  # the mean
-    predicted_star: float  # the median
-    probabilities: list[float]  # of each star, from the lowest
-    text_rating: float  # the mean with no reviewer and no product
-    reviewer_history: int  # stars learned from this reviewer
-    model_version: int  # stars learned in all
+    predicted_rating: Annotated[float, Meta(description="The mean.")]
+    predicted_star: Annotated[float, Meta(description="The median.")]
+    probabilities: Annotated[list[float], Meta(description="Of each star, from the lowest.")]
+    text_rating: Annotated[float, Meta(description="The mean with no reviewer and no product.")]
+    reviewer_history: Annotated[int, Meta(description="Stars learned from this reviewer.")]
+    model_version: Annotated[int, Meta(description="Stars learned in all.")]
 
 
 class Translator:
     def __init__(self, scale: Scale) -> None:
         self._scale, self._stars = scale, np.array(scale.stars())
 
-    def predictions(
-        self, reviews: Sequence[Review], numbers: Floats, versions: NDArray[np.int64]
-    ) -> list[Prediction]:
+    def predictions(self, reviews: Sequence[Review], numbers: Floats) -> list[Prediction]:
         columns = zip(
             [id_text(review.review_id) or None for review in reviews],
             [id_text(review.reviewer_id) or None for review in reviews],
@@ -40,7 +48,7 @@ class Translator:
             numbers[:, PROBABILITIES:].tolist(),
             self._ratings(numbers[:, TEXT_MEAN]).tolist(),
             numbers[:, REVIEWER_HISTORY].astype(int).tolist(),
-            versions.tolist(),
+            numbers[:, VERSION].astype(int).tolist(),
             strict=True,
         )
         return [Prediction(*fields) for fields in columns]
@@ -52,6 +60,7 @@ class Translator:
         outcomes["predicted_star"] = self._stars[numbers[:, MEDIAN].astype(int)]
         outcomes["text_rating"] = self._ratings(numbers[:, TEXT_MEAN])
         outcomes["reviewer_history"] = numbers[:, REVIEWER_HISTORY]
+        outcomes["running_mean"] = numbers[:, RUNNING_MEAN]
         return outcomes
 
     def _ratings(self, places: Floats) -> Floats:

@@ -1,38 +1,34 @@
-"""The error over the latest stars, with river."""
+"""The error over a window, with river.
 
-import math
+The store's journals hold each window's contents, so any process can rebuild it, and it outlives
+the worker. These are the means inside river's `metrics.MAE` and `MSE`. That package takes a second
+to import, and its rolling RMSE raises when rounding leaves the mean just below zero: here nothing
+is ever subtracted, so that cannot happen.
+"""
 
-from river import stats, utils
+from collections.abc import Sequence
 
-from model_store.contract import OUTCOMES_KEPT
-from worker.tally import Outcomes
+import numpy as np
+from river import stats
+
+from producers.scale import Scale
+from worker.scoreboard import COUNT, SHAPE, Floats, Scoreboard, Scores
+from worker.tally import OUTCOME
 
 
-class RollingError:
-    """MAE and RMSE of `predicted_rating`. With no outcomes they are None, never 0.
+def over_outcomes(stored: Sequence[bytes], scale: Scale) -> Scores:
+    outcomes = np.frombuffer(b"".join(stored), OUTCOME)
+    return over_sums(Scoreboard().add(outcomes, scale).sums[np.newaxis])
 
-    These are the means inside river's `metrics.MAE` and `MSE`. That package takes a second to
-    import, and its rolling RMSE raises when rounding leaves the mean just below zero.
-    """
 
-    def __init__(self, window: int = OUTCOMES_KEPT) -> None:
-        self._absolute = utils.Rolling(stats.Mean, window_size=window)
-        self._squared = utils.Rolling(stats.Mean, window_size=window)
-
-    def update(self, outcomes: Outcomes) -> None:
-        latest = outcomes[-self._absolute.window_size :]
-        for error in (latest["predicted_rating"] - latest["star"]).tolist():
-            self._absolute.update(abs(error))
-            self._squared.update(error * error)
-
-    @property
-    def stars(self) -> int:
-        return len(self._absolute.window)
-
-    @property
-    def mae(self) -> float | None:
-        return max(self._absolute.obj.get(), 0.0) if self.stars else None
-
-    @property
-    def rmse(self) -> float | None:
-        return math.sqrt(max(self._squared.obj.get(), 0.0)) if self.stars else None
+def over_sums(boards: Floats) -> Scores:
+    """Each scoreboard's mean error enters in one call, weighted by its stars."""
+    window = Scoreboard()
+    for predictor, measure, group in np.ndindex(SHAPE):
+        counts, sums = boards[:, predictor, [COUNT, measure], group].T.tolist()
+        mean = stats.Mean()
+        for count, total in zip(counts, sums, strict=True):
+            if count:
+                mean.update(total / count, w=count)
+        window.sums[predictor, measure, group] = mean.get() * mean.n
+    return window.scores()

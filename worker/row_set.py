@@ -1,28 +1,32 @@
 """A batch's reviewer or product rows, between their stored form and the model's matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from model_store.contract import RowKind, Store
+from model_store.contract import RowKind
 from producers.events import Id, id_text
 from worker.model.learner import NOBODY, Indexes, Weights
+
+ReadRows = Callable[[RowKind, Sequence[str]], Iterable[bytes | None]]
 
 
 class RowSet:
     """Review r's row is `matrix[index[r]]`. An id that the store lacks gets a `new` row."""
 
-    def __init__(self, store: Store, kind: RowKind, ids: Iterable[Id | None], new: Weights) -> None:
+    def __init__(
+        self, read: ReadRows, kind: RowKind, ids: Iterable[Id | None], new: Weights
+    ) -> None:
         texts = list(map(id_text, ids))
         self._ids = list(dict.fromkeys(["", *texts]))  # "" comes first, as NOBODY
         number = dict(zip(self._ids, count()))
         self.index: Indexes = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
 
         blank = new.tobytes()
-        rows = [blank, *(row or blank for row in store.rows(kind, self._ids[1:]))]
+        rows = [blank, *(row or blank for row in read(kind, self._ids[1:]))]
         self.matrix: Weights = np.frombuffer(bytearray().join(rows), new.dtype).reshape(
             -1, len(new)
         )

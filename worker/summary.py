@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import msgspec
-import numpy as np
 
-from model_store.contract import Header, Store
-from worker.rolling import RollingError
+from model_store.contract import Header
+from worker.rolling import over_outcomes
 from worker.settings import Settings
-from worker.tally import OUTCOME, Tally
+from worker.tally import Tally
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -34,12 +34,12 @@ class Summary(msgspec.Struct, frozen=True):
     rolling_stars: int
     rolling_rmse: float | None
     rolling_mae: float | None
+    rolling_star_mae: float | None
 
     @classmethod
-    def of(cls, header: Header, store: Store) -> Summary:
+    def of(cls, header: Header, outcomes: Sequence[bytes]) -> Summary:
         settings, tally = Settings.decode(header.settings), Tally.decode(header.tally)
-        rolling = RollingError()
-        rolling.update(np.frombuffer(b"".join(store.outcomes()), OUTCOME))
+        rolling = over_outcomes(outcomes, settings.scale)
         rated = tally.rated
         return cls(
             scale=str(settings.scale),
@@ -57,9 +57,10 @@ class Summary(msgspec.Struct, frozen=True):
             rmse=math.sqrt(tally.squared_error / rated) if rated else None,
             mae=tally.absolute_error / rated if rated else None,
             star_mae=tally.absolute_star_error / rated if rated else None,
-            rolling_stars=rolling.stars,
+            rolling_stars=rolling.rated,
             rolling_rmse=rolling.rmse,
             rolling_mae=rolling.mae,
+            rolling_star_mae=rolling.star_mae,
         )
 
     def rolling_error(self) -> str:

@@ -14,6 +14,7 @@ OUTCOME = np.dtype(
         ("predicted_star", "<f8"),
         ("text_rating", "<f8"),
         ("reviewer_history", "<f8"),
+        ("running_mean", "<f8"),  # of the stars that had been learned when it was predicted
     ]
 )
 Outcomes = NDArray[np.void]
@@ -28,6 +29,7 @@ class Tally(msgspec.Struct):
     expired: int = 0
     waiting_reviews: int = 0
     waiting_stars: int = 0
+    sum_of_stars: float = 0.0
     squared_error: float = 0.0
     absolute_error: float = 0.0
     absolute_star_error: float = 0.0
@@ -36,6 +38,7 @@ class Tally(msgspec.Struct):
         error = outcomes["predicted_rating"] - outcomes["star"]
         star_error = outcomes["predicted_star"] - outcomes["star"]
         self.rated += len(outcomes)
+        self.sum_of_stars = _add_in_order(self.sum_of_stars, outcomes["star"])
         self.squared_error = _add_in_order(self.squared_error, error * error)
         self.absolute_error = _add_in_order(self.absolute_error, abs(error))
         self.absolute_star_error = _add_in_order(self.absolute_star_error, abs(star_error))

@@ -54,7 +54,7 @@ def test_every_message_is_an_event_or_a_dead_letter_and_every_prediction_is_soun
     assert len(events) + len(dead_letters) == len(records)
     result = engine.process(engine.prepare(events, [0.0] * len(events)))
     engine.commit(result.commit)
-    announced = messages.announce(result.predictions())
+    announced = messages.announce("predictions", result.predictions())
     assert bool(pack(announced + dead_letters)) == bool(announced or dead_letters)
     for prediction in (json.loads(message.value) for message in announced):
         assert 1 <= prediction["predicted_rating"] <= 5

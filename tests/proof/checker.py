@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from model_store.contract import FINGERPRINT_BYTES, fingerprint
 from model_store.errors import StoreError
@@ -18,6 +19,9 @@ from producers.topics import Topics
 from tests.proof.recording import surviving_record
 from worker.engine import Engine
 from worker.live import messages
+from worker.monitor import periods
+from worker.monitor.recorder import Recorder
+from worker.monitor.state import MonitorState
 from worker.settings import Settings
 
 
@@ -28,6 +32,7 @@ class Verdict(NamedTuple):
     rows_that_differ: int = 0
     messages_not_read_once: int = 0
     dead_letters_missing: int = 0
+    mismatches_missing: int = 0
 
 
 def check(url, name, records_of, horizon_s=math.inf):
@@ -41,7 +46,7 @@ def check(url, name, records_of, horizon_s=math.inf):
     with closing(RedisStore(url, name)) as store, store._connection.use() as client:
         record = surviving_record(client, name)
         settings = Settings.decode(store.header().settings)
-        memory, scored, overdue = _replay(record, inputs, topics, settings, horizon_s)
+        memory, scored, odd, overdue = _replay(record, inputs, topics, settings, horizon_s)
         rows_that_differ = _terms_that_differ(store, memory)
         ours, theirs = _rows_in_memory(memory), _rows_in_redis(client, Keys.of(name), store)
     rows_that_differ += sum(ours.get(key) != theirs.get(key) for key in ours.keys() | theirs)
@@ -65,25 +70,30 @@ def check(url, name, records_of, horizon_s=math.inf):
         rows_that_differ=rows_that_differ,
         messages_not_read_once=sum(read[place] != 1 for place in inputs),
         dead_letters_missing=sum(tuple(letter.headers) not in buried for letter in dead_letters),
+        mismatches_missing=len(odd - {record.value for record in records_of(topics.mismatches)}),
     )
 
 
 def _replay(record, inputs, topics, settings, horizon_s):
-    """The store after the same messages in order, the predictions, and what rightly expired."""
-    memory, predictions, overdue = MemoryStore(), set(), set()
+    """The store after the same messages in order, its messages, and what rightly expired."""
+    memory, predictions, mismatches, overdue = MemoryStore(), set(), set(), set()
     engine = Engine.create(memory, settings)
+    recorder = Recorder(engine)
     for entry in record:
         batch = [inputs[place] for place in entry.read]
         events, dead_letters = messages.read(batch, topics.reviews, settings.scale)
         engine.tally.rejected += len(dead_letters)
         result = engine.process(engine.prepare(events, [entry.time_s] * len(events)))
+        news = recorder.note(result, entry.time_s, rejected=len(dead_letters))
         engine.commit(result.commit)
-        predictions |= {(sent.key, sent.value) for sent in messages.announce(result.predictions())}
+        sent = messages.announce("predictions", result.predictions())
+        predictions |= {(message.key, message.value) for message in sent}
+        mismatches |= set(map(msgspec.json.encode, news.mismatches))
         halves = memory.waiting(entry.expired).items()
         overdue |= {key for key, half in halves if half.since_s < entry.time_s - horizon_s}
         memory.overdue = lambda *_, keys=entry.expired: keys
         engine.expire(0.0)
-    return memory, predictions, overdue
+    return memory, predictions, mismatches, overdue
 
 
 def _terms_that_differ(store, memory):
@@ -116,6 +126,14 @@ def _rows_in_redis(client, keys, store):
 
 
 def _header_and_outcomes(store):
-    header = store.header()
-    outcomes = {("outcomes", at): outcome for at, outcome in enumerate(store.outcomes())}
-    return outcomes | {"shared_row": header.shared_row, "tally": header.tally}
+    """Of the monitor, all but the times, which the record has only nearly."""
+    header, (outcomes, minutes) = store.journals("outcomes", "minutes")
+    state = MonitorState.decode(header.monitor)
+    minutes = periods.unpack(minutes, state.open_periods.get("minutes", b""))
+    return {
+        **{("outcomes", at): outcome for at, outcome in enumerate(outcomes)},
+        **{name: minutes[name].sum(axis=0).astype(np.float32).tobytes() for name in periods.SUMMED},
+        "monitor": replace(state, started_s=None, last_star_s=None, open_periods={}),
+        "shared_row": header.shared_row,
+        "tally": header.tally,
+    }

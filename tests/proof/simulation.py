@@ -18,7 +18,7 @@ from tests.deployment import messages_read
 from tests.proof import checker
 from tests.proof.recording import record_commits
 from tests.proof.simulated_kafka import Broker, SimulatedCluster
-from worker import engine
+from worker import predictor
 from worker.live import group, intake, outbox, shift
 from worker.live.job import Job
 from worker.live.run import Worker
@@ -38,7 +38,7 @@ def simulate(patch):
         return Terms(terms.rows % TERM_ROWS, terms.starts)
 
     record_commits(patch)
-    patch(engine, "find_terms", few_terms)
+    patch(predictor, "find_terms", few_terms)
     patch(adaptive_rows, "TERM_ROWS", TERM_ROWS)
     patch(term_log, "SNAPSHOT_PIECE_BYTES", 200)
     patch(intake, "MAX_BATCH_RECORDS", 3)

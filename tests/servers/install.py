@@ -61,21 +61,53 @@ def kafka_classpath():
     return str(folder / "target" / "dependency" / "*")
 
 
+@_one_at_a_time
+def prometheus():
+    """The server, and promtool, which conda-forge's build lacks.
+
+    Debian's package is only unpacked: installing it would start a service.
+    """
+    folder, names = CACHE / "prometheus", ["prometheus", "promtool"]
+    if all(found := list(map(shutil.which, names))):
+        return found
+    if not (folder / "complete").exists():
+        if not shutil.which("apt-get"):
+            raise NoServer("prometheus or promtool is missing: install both")
+        if os.geteuid() == 0:
+            _update_package_lists()
+        folder.mkdir(exist_ok=True)
+        unpack = 'cd "$0" && apt-get download -qq prometheus && dpkg -x *.deb . && rm *.deb'
+        _install("prometheus", ["sh", "-c", unpack, folder])
+        (folder / "complete").touch()
+    return [folder / "usr" / "bin" / name for name in names]
+
+
+@_one_at_a_time
+def chromium():
+    found = map(shutil.which, ["chromium-browser", "google-chrome"])
+    return next(filter(None, found), None) or _program("chromium", None, debian=["chromium"])
+
+
 def _program(name, conda, debian):
     prefix = CACHE / name
     if found := shutil.which(name) or shutil.which(name, path=prefix / "bin"):
         return found
-    if manager := shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda"):
+    manager = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+    if manager and conda:
         channel = ["--override-channels", "-c", "conda-forge"]
         _install(name, [manager, "create", "-q", "-y", "-p", prefix, *channel, *conda])
     elif shutil.which("apt-get") and os.geteuid() == 0:
-        _install("package lists", ["apt-get", "update", "-qq"])
-        _install(
-            name, ["apt-get", "install", "-qq", "-y", *debian], DEBIAN_FRONTEND="noninteractive"
-        )
+        _update_package_lists()
+        install = ["apt-get", "install", "-qq", "-y", "--no-install-recommends"]
+        _install(name, [*install, *debian], DEBIAN_FRONTEND="noninteractive")
     else:
-        raise NoServer(f"{name} is missing: install it, micromamba or Docker")
-    return shutil.which(name, path=prefix / "bin") or name
+        raise NoServer(f"{name} is missing: install it{', or micromamba' * bool(conda)}")
+    return shutil.which(name, path=prefix / "bin") or shutil.which(name)
+
+
+@functools.cache
+def _update_package_lists():
+    _install("package lists", ["apt-get", "update", "-qq"])
 
 
 def _install(what, command, **environment):

@@ -10,7 +10,7 @@ import click
 
 from producers.errors import InputError
 from producers.scale import Scale
-from worker.cli.options import F, option, output_file
+from worker.cli.options import F, option, output_file, together
 
 if TYPE_CHECKING:
     from producers.dump.reader import Dump
@@ -61,9 +61,7 @@ _OPTIONS = [
 
 
 def dump_options(command: F) -> F:
-    for add in reversed(_OPTIONS):
-        command = add(command)
-    return command
+    return together(*_OPTIONS)(command)
 
 
 def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:

@@ -7,7 +7,7 @@ import click
 
 from model_store.errors import StoreError
 from producers.errors import InputError
-from worker.cli import offline, online
+from worker.cli import demo, monitoring, online, replay
 
 
 class _Starcast(click.Group):
@@ -23,11 +23,13 @@ class _Starcast(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """Predict each review's rating, and learn from its star when that arrives."""
-    when = "%(asctime)s " * (context.invoked_subcommand == "run")
+    when = "%(asctime)s " * (context.invoked_subcommand in ("run", "serve"))
     logging.basicConfig(level=logging.INFO, format=f"{when}%(levelname)s %(message)s")
     # kafka-python logs every retry. What matters of that comes back as an error of ours.
     logging.getLogger("kafka").propagate = False
 
 
-for command in (offline.demo, offline.replay, online.run, online.publish, online.status):
+for command in (demo.demo, replay.replay, online.run, online.publish):
+    main.add_command(command)
+for command in (monitoring.status, monitoring.serve, monitoring.predict):
     main.add_command(command)

@@ -1,9 +1,8 @@
-"""The commands that talk to Kafka or Redis."""
+"""The commands that talk to Kafka."""
 
+import logging
 import math
-import signal
-import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Unpack
 
@@ -11,6 +10,10 @@ import click
 
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
+from worker.cli.listening import AccessOptions, access_of, access_options
+from worker.cli.signals import stop_on_signals
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -31,7 +34,10 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.topic("reviews")
 @options.topic("ratings")
 @options.topic("predictions")
+@options.topic("mismatches")
 @options.topic("dead-letters")
+@options.port("--metrics-port", None, "Answer /healthz and /metrics here, of this worker alone.")
+@access_options
 @options.as_json
 def run(
     kafka: str,
@@ -44,29 +50,52 @@ def run(
     drain: bool,
     accept_loss: bool,
     as_json: bool,
-    **topic_options: str | None,
+    reviews_topic: str | None,
+    ratings_topic: str | None,
+    predictions_topic: str | None,
+    mismatches_topic: str | None,
+    dead_letters_topic: str | None,
+    metrics_port: int | None,
+    **access: Unpack[AccessOptions],
 ) -> None:
     """Run the live worker."""
     if accept_loss and not drain:
         raise click.UsageError("--accept-loss is for one run: add --drain")
-    stop = _stop_on_signals()
+    stop = stop_on_signals()
 
     from model_store.redis_store import RedisStore
     from producers.cluster import Cluster
     from producers.topics import Topics
-    from worker.cli.output import show_status
+    from worker.cli.status_view import show_status
+    from worker.live.heartbeat import heartbeat
     from worker.live.job import Job
     from worker.live.run import Worker
+    from worker.monitor.status import Observer
     from worker.settings import Choices
 
     choices = Choices.parse(scale, learner, dimensions)
-    overrides = {key.removesuffix("_topic"): topic for key, topic in topic_options.items()}
-    topics = Topics.of(name, **overrides)
-    with closing(RedisStore(redis, name)) as store:
+    topics = Topics.of(
+        name,
+        reviews=reviews_topic,
+        ratings=ratings_topic,
+        predictions=predictions_topic,
+        mismatches=mismatches_topic,
+        dead_letters=dead_letters_topic,
+    )
+    with closing(RedisStore(redis, name)) as store, ExitStack() as stack:
         job = Job(name, topics, choices, horizon_s, drain, accept_loss)
-        Worker(Cluster(kafka), store, job, stop).run()
+        worker = Worker(Cluster(kafka), store, job, stop)
+        if metrics_port is not None:
+            from worker.serve.listener import listening
+            from worker.serve.probe import probe
+
+            app = probe(name, worker.pulse, store.lease)
+            url = stack.enter_context(listening(app, access_of(access), metrics_port))
+            log.info("answering /healthz and /metrics on %s", url)
+        with heartbeat(store, worker.pulse):
+            worker.run()
         if drain and not stop.is_set():
-            show_status(store, as_json)
+            show_status(Observer(store).read().status, as_json, live=False)
 
 
 @click.command()
@@ -74,18 +103,13 @@ def run(
 @dump_options
 @options.kafka
 @options.name
-@options.option(
-    "--rate",
-    type=click.FloatRange(0, min_open=True),
-    metavar="N",
-    help="Reviews a second. Without it, as fast as Kafka takes them.",
-)
+@options.rate("Reviews a second. Without it, as fast as Kafka takes them.")
 @options.delay("Real time from each review to its star.")
 @options.option(
     "--synthetic",
     type=click.IntRange(1),
     metavar="COUNT",
-    help="Send the demo's synthetic reviews in place of a DUMP.",
+    help="Send synthetic reviews in place of a DUMP.",
 )
 @options.seed
 @options.topic("reviews")
@@ -128,30 +152,3 @@ def publish(
             counts = {"reviews": dump.accepted, "rejected": dump.rejected, "copies": dump.copies}
     line = "{reviews:,} reviews; left out {rejected:,} bad rows and {copies:,} copies"
     show({"published": line.format_map(counts)}, counts, as_json)
-
-
-@click.command()
-@options.redis
-@options.name
-@options.as_json
-def status(redis: str, name: str, as_json: bool) -> None:
-    """Show a live model's counts, error and lag."""
-    from model_store.redis_store import RedisStore
-    from worker.cli.output import show_status
-
-    with closing(RedisStore(redis, name)) as store:
-        show_status(store, as_json)
-
-
-def _stop_on_signals() -> threading.Event:
-    """The first SIGTERM or Ctrl-C asks for a clean stop. A second kills, which is safe."""
-    stop = threading.Event()
-
-    def ask(number: int, _frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        # From another thread, as this one may have been interrupted holding the event's lock.
-        threading.Thread(target=stop.set).start()
-
-    signal.signal(signal.SIGTERM, ask)
-    signal.signal(signal.SIGINT, ask)
-    return stop

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,11 +24,24 @@ class Duration(click.ParamType[float]):
         return float(parts[1]) * _SECONDS[parts[2] or "s"]
 
 
+class _Port(click.Option):
+    """Beside a Service named starcast, Kubernetes sets STARCAST_PORT to tcp://ITS-ADDRESS."""
+
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        value = super().resolve_envvar_value(ctx)
+        return None if value and value.startswith("tcp://") else value
+
+
 def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
     variable = "STARCAST_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(
         flag, *names, envvar=variable, show_envvar=True, show_default=True, **details
     )
+
+
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """Several options as one, in their order."""
+    return lambda command: reduce(lambda inner, add: add(inner), reversed(options), command)
 
 
 def topic(role: str) -> Callable[[F], F]:
@@ -36,6 +50,14 @@ def topic(role: str) -> Callable[[F], F]:
 
 def delay(meaning: str) -> Callable[[F], F]:
     return option("--delay", "delay_s", type=Duration(), default="0s", help=meaning)
+
+
+def rate(meaning: str) -> Callable[[F], F]:
+    return option("--rate", type=click.FloatRange(0, min_open=True), metavar="N", help=meaning)
+
+
+def port(flag: str, default: int | None, meaning: str) -> Callable[[F], F]:
+    return option(flag, cls=_Port, type=click.IntRange(0, 65535), default=default, help=meaning)
 
 
 def output_file(flag: str, meaning: str) -> Callable[[F], F]:

@@ -1,37 +1,29 @@
 """Results, for a person or a program."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
-from model_store.errors import StoreError
-from worker.live.offsets import Offsets
 from worker.summary import Summary
+from worker.wording import error, share
 
 if TYPE_CHECKING:
-    from model_store.redis_store import RedisStore
-    from worker.replay.scoreboard import HistoryGroup
     from worker.replay.trial import ReplaySummary
+    from worker.scoreboard import HistoryGroup
 
 
-def show(lines: Mapping[str, str], fields: Mapping[str, Any], as_json: bool) -> None:
-    if as_json:
-        click.echo(msgspec.json.encode(fields))
-        return
+def show(lines: Mapping[str, str], fields: object, as_json: bool) -> None:
+    click.echo(msgspec.json.encode(fields) if as_json else "\n".join(aligned(lines)))
+
+
+def aligned(lines: Mapping[str, str]) -> list[str]:
     width = max(map(len, lines))
-    for label, text in lines.items():
-        click.echo(f"{label:<{width}}  {text}")
+    return [f"{label:<{width}}  {text}" for label, text in lines.items()]
 
 
-def show_summary(
-    summary: Summary,
-    as_json: bool,
-    more_lines: Mapping[str, str] = {},
-    more_fields: Mapping[str, Any] = {},
-) -> None:
-    s = summary
+def summary_lines(s: Summary) -> dict[str, str]:
     lines = {
         "model": f"scale {s.scale}, {s.learner} learner, D = {s.dimensions}",
         "reviews": f"{s.reviews:,} predicted, {s.rated:,} rated",
@@ -43,7 +35,7 @@ def show_summary(
     if s.rated:
         lines["error"] = f"RMSE {s.rmse:.3f}, MAE {s.mae:.3f}, star MAE {s.star_mae:.3f}"
         lines["rolling"] = f"{s.rolling_error()} over the last {s.rolling_stars:,} stars"
-    show({**lines, **more_lines}, {**msgspec.structs.asdict(s), **more_fields}, as_json)
+    return lines
 
 
 def show_replay(summary: "ReplaySummary", as_json: bool, took_s: float) -> None:
@@ -54,7 +46,7 @@ def show_replay(summary: "ReplaySummary", as_json: bool, took_s: float) -> None:
     }
     if summary.content_only:
         lines = {"trained": "without reviewer and product rows", **lines}
-    show_summary(summary, as_json, lines)
+    show(summary_lines(summary) | lines, summary, as_json)
     if summary.rated and not as_json:
         _show_by_history(summary)
 
@@ -68,17 +60,4 @@ def _show_by_history(summary: "ReplaySummary") -> None:
     for name, group in (groups | {"all": summary}).items():
         mean = group.running_mean
         errors = group.rmse, group.mae, group.star_mae, mean.rmse, mean.mae
-        cells = ["-" if error is None else f"{error:.3f}" for error in errors]
-        gain = "-" if group.gain is None else f"{group.gain:.1%}"
-        click.echo(line(name, f"{group.rated:,}", *cells, gain))
-
-
-def show_status(store: "RedisStore", as_json: bool) -> None:
-    if not (header := store.header()):
-        raise StoreError(f"there is no {store.description}; `starcast run` starts one")
-    lag, learning = Offsets.decode(header.offsets).lag, store.lease.held_by_anyone()
-    lines = {
-        "lag": f"{lag:,} messages at the last commit",
-        "worker": "learning" if learning else "none is running",
-    }
-    show_summary(Summary.of(header, store), as_json, lines, {"lag": lag, "learning": learning})
+        click.echo(line(name, f"{group.rated:,}", *map(error, errors), share(group.gain)))

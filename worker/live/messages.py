@@ -10,15 +10,18 @@ from producers.events import Decoder, Event, Review, Star
 from producers.scale import Scale
 from worker.live.merge import Record
 from worker.live.record_batches import UNREADABLE
+from worker.monitor.state import Mismatch
 from worker.predictions import Prediction
 
 # With these a dead letter always fits Kafka's default limit of 1 MiB a message.
 MAX_DEAD_VALUE_BYTES = 960 << 10
 MAX_DEAD_KEY_BYTES = 16 << 10
 
+Topic = Literal["predictions", "mismatches", "dead_letters"]
+
 
 class Message(msgspec.Struct, array_like=True, gc=False):
-    topic: Literal["predictions", "dead_letters"]
+    topic: Topic
     key: bytes | None
     value: bytes
     headers: list[tuple[str, bytes]] | None = None
@@ -42,10 +45,9 @@ def read(
     return events, dead_letters
 
 
-def announce(predictions: Iterable[Prediction]) -> list[Message]:
+def announce(topic: Topic, values: Iterable[Prediction | Mismatch]) -> list[Message]:
     return [
-        Message("predictions", str(prediction.review_id).encode(), msgspec.json.encode(prediction))
-        for prediction in predictions
+        Message(topic, str(each.review_id).encode(), msgspec.json.encode(each)) for each in values
     ]
 
 

@@ -46,6 +46,7 @@ class Outbox:
         self._bytes = 0
         self._leftovers: set[str] = set()
         self._moved_s = time.monotonic()
+        self.stuck = False  # Kafka has confirmed nothing for a while.
 
     @property
     def empty(self) -> bool:
@@ -79,7 +80,7 @@ class Outbox:
         while self._in_flight and self._all_confirmed(self._in_flight[0].sends):
             version, size, _ = self._in_flight.popleft()
             self._bytes -= size
-            self._moved_s = time.monotonic()
+            self._moved_s, self.stuck = time.monotonic(), False
             confirmed.append(version)
         self._store.clear_outbox(confirmed)
         self._leftovers.difference_update(confirmed)
@@ -87,7 +88,7 @@ class Outbox:
             log.warning(
                 "waiting for Kafka to confirm the messages of %d commits", len(self._in_flight)
             )
-            self._moved_s = time.monotonic()
+            self._moved_s, self.stuck = time.monotonic(), True
 
     def _all_confirmed(self, sends: deque[tuple[Any, Message]]) -> bool:
         while sends and sends[0][0].is_done:

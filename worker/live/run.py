@@ -3,7 +3,7 @@
 import functools
 import logging
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 
 from kafka import KafkaAdminClient
@@ -21,6 +21,8 @@ from worker.live.job import Job
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox
 from worker.live.shift import Shift
+from worker.monitor.drift import adwin_after
+from worker.monitor.pulse import Pulse
 from worker.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ class Worker:
     store: RedisStore
     job: Job
     stop: Event
+    pulse: Pulse = field(default_factory=Pulse)
 
     def run(self) -> None:
         """Work until stopped or drained. A server that is away is an error only at the start."""
@@ -45,11 +48,13 @@ class Worker:
             self.cluster.create_missing(admin, self.job.topics)
         backoff_s = FIRST_BACKOFF_S
         while not self.stop.is_set():
+            self.pulse.beat("waiting")
             version = self.store.follower.latest_version
             try:
                 self._take_a_turn()
                 return
             except (Doubt, KafkaAway) as error:
+                self.pulse.beat("waiting")
                 if self.store.follower.latest_version != version:  # Work was done in between.
                     backoff_s = FIRST_BACKOFF_S
                 log.warning("%s; trying again in %g s", str(error).rstrip("."), backoff_s)
@@ -78,8 +83,8 @@ class Worker:
             intake = Intake(consumer, admin, inputs, offsets, job.on_loss)
             scale = engine.settings.scale
             log.info("learning %s, scale %s, from %s and %s", store.description, scale, *inputs)
-            shift = Shift(job, engine, intake, Outbox(producer, job.topics, store), group)
-            shift.work(store.lease, self.stop)
+            outbox = Outbox(producer, job.topics, store)
+            Shift(job, engine, intake, outbox, group, self.pulse).work(store.lease, self.stop)
 
     def _wait_for_lease(self, admin: KafkaAdminClient) -> bool:
         """False if stopped first. A worker that could not learn leaves the lease to others."""
@@ -89,10 +94,13 @@ class Worker:
                 require(admin, self.job.topics)
                 _compile(self.job.choices.settle(self._stored_settings()).learner)
             if self.store.lease.acquire():
+                self.pulse.beat("waiting")
                 return True
+            self.pulse.beat("standby")
             self.store.follower.follow()
             if polls == 0:
                 log.info("standing by: another worker holds the lease")
+                adwin_after([])  # Its import need not delay a takeover.
             polls += 1
             self.stop.wait(STANDBY_POLL_S)
         return False

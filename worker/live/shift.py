@@ -15,6 +15,8 @@ from worker.live.job import Job
 from worker.live.merge import Record
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox, pack
+from worker.monitor.pulse import Pulse
+from worker.monitor.recorder import Recorder
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +28,9 @@ _PAUSE_S = 0.005
 
 class Shift:
     def __init__(
-        self, job: Job, engine: Engine, intake: Intake, outbox: Outbox, group: Group
+        self, job: Job, engine: Engine, intake: Intake, outbox: Outbox, group: Group, pulse: Pulse
     ) -> None:
-        self._job, self._engine = job, engine
+        self._job, self._engine, self._recorder, self._pulse = job, engine, Recorder(engine), pulse
         self._intake, self._outbox, self._group = intake, outbox, group
         self._expired_s = 0.0
         self._reported_s, self._reported_tally = time.monotonic(), b""
@@ -40,11 +42,12 @@ class Shift:
             if not lease.held:
                 raise Doubt("this worker has lost the lease")
             self._outbox.settle()
+            self._pulse.beat("waiting" if self._outbox.stuck else "learning")
             if self._outbox.full:
                 time.sleep(_PAUSE_S)
                 continue
-            records, offsets = self._intake.next_batch(), self._intake.offsets().encode()
-            if records or offsets != self._engine.header.offsets:
+            records, offsets = self._intake.next_batch(), self._intake.offsets()
+            if records or offsets.encode() != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
             self._group.keep_up(self._engine.header.offsets)
             if self._intake.caught_up:
@@ -60,16 +63,28 @@ class Shift:
         self._group.keep_up(self._engine.header.offsets, leaving=True)
         self._report()
 
-    def _commit_batch(self, records: Sequence[Record], offsets: bytes) -> None:
-        engine, topics = self._engine, self._job.topics
+    def _commit_batch(self, records: Sequence[Record], offsets: Offsets) -> None:
+        engine, topics, now_s, began_s = (
+            self._engine,
+            self._job.topics,
+            time.time(),
+            time.monotonic(),
+        )
         events, dead_letters = messages.read(records, topics.reviews, engine.settings.scale)
         engine.tally.rejected += len(dead_letters)
-        result = engine.process(engine.prepare(events, [time.time()] * len(events)))
+        result = engine.process(engine.prepare(events, [now_s] * len(events)))
+        news = self._recorder.note(result, now_s, offsets.lag, len(dead_letters))
 
         commit = result.commit
-        commit.messages = pack(messages.announce(result.predictions()) + dead_letters)
-        commit.header = commit.header._replace(offsets=offsets)
+        predictions = messages.announce("predictions", result.predictions())
+        mismatches = messages.announce("mismatches", news.mismatches)
+        commit.messages = pack(predictions + mismatches + dead_letters)
+        commit.header = commit.header._replace(offsets=offsets.encode())
         version = engine.commit(commit)
+        if records:
+            self._pulse.count_batch(time.monotonic() - began_s)
+        for alarm in news.alarms:
+            log.warning("%s alarm at star %d: %s", alarm.kind, alarm.model_version, alarm.message)
         self._outbox.send(version, commit.messages)
 
     def _expire(self) -> bool:

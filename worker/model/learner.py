@@ -16,6 +16,7 @@ from worker.model.terms import TermRows, Terms
 Weights = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 # The first row among a batch's reviewers and products stands in for a missing id. It never learns.
 NOBODY = 0
@@ -23,8 +24,9 @@ NOBODY = 0
 # The first column of a reviewer's or product's row counts the stars that it has learned.
 HISTORY = 0
 
-# The columns of a prediction, in places. The probability of each star follows them.
-MEAN, MEDIAN, TEXT_MEAN, REVIEWER_HISTORY, PROBABILITIES = range(5)
+# The columns of a prediction, in places. The probability of each star follows them. Two are not
+# the learner's to fill: the mean of the stars learned by then, as a star, and their count.
+MEAN, MEDIAN, TEXT_MEAN, REVIEWER_HISTORY, RUNNING_MEAN, VERSION, PROBABILITIES = range(7)
 
 
 class Rows(NamedTuple):
@@ -48,10 +50,10 @@ class Steps(NamedTuple):
     """What to do, in order. A step that does both predicts first."""
 
     review: Indexes
-    predicts: NDArray[np.bool_]
+    predicts: Flags
     star: Floats  # the place to learn, or NaN
 
-    def learns(self) -> NDArray[np.bool_]:
+    def learns(self) -> Flags:
         return ~np.isnan(self.star)
 
 
@@ -83,7 +85,12 @@ class Bag(NamedTuple):
 @part
 def bag_of(reviews: Reviews, review: int) -> Bag:
     terms = reviews.terms.rows[reviews.terms.starts[review] : reviews.terms.starts[review + 1]]
-    return Bag(terms, math.sqrt(1.2 / (len(terms) + 20)))
+    return Bag(terms, term_value(len(terms)))
+
+
+@part
+def term_value(terms: int) -> float:
+    return math.sqrt(1.2 / (terms + 20))
 
 
 @part

@@ -13,9 +13,9 @@ from producers.dump.row import Row
 from worker.engine import Engine, Result
 from worker.replay.prediction_rows import prediction_rows
 from worker.replay.run import replay
-from worker.replay.scoreboard import Errors, HistoryGroup, RunningMean, Scoreboard, gain
 from worker.replay.stretches import Stretch, stretches
 from worker.report.record import Record
+from worker.scoreboard import Errors, HistoryGroup, Scoreboard
 from worker.settings import Settings
 from worker.summary import Summary
 from worker.table_file import Write
@@ -49,13 +49,15 @@ class Trial:
     ) -> None:
         self._dump, self._delay_s, self._horizon_s = dump, delay_s, horizon_s
         self._write_predictions = write_predictions
-        self._engines = [Engine.create(MemoryStore(), settings)]
+        self.store = MemoryStore()
+        self.engine = Engine.create(self.store, settings)
+        self._engines = [self.engine]
         if reports:
             counterpart = replace(settings, content_only=not settings.content_only)
             self._engines.append(Engine.create(MemoryStore(), counterpart))
         # Into the engines and their results, for a report.
         self._personal, self._content_only = (1, 0) if settings.content_only else (0, 1)
-        self._running_mean, self._scoreboard = RunningMean(settings.scale), Scoreboard()
+        self._scoreboard = Scoreboard()
         self._record = Record(settings.scale)
 
     def run(self, chunks: Iterable[Sequence[Row]]) -> None:
@@ -64,16 +66,16 @@ class Trial:
         replay(self._engines, stretches(chunks, self._delay_s), self._horizon_s, self._watch)
 
     def summary(self) -> ReplaySummary:
-        engine, dump, mean = self._engines[0], self._dump, self._scoreboard.running_mean.of()
+        engine, dump, scores = self.engine, self._dump, self._scoreboard.scores()
         summary = replace(engine.summary(), rejected=dump.rejected)
         return ReplaySummary(
             **asdict(summary),
             content_only=engine.settings.content_only,
             order=dump.order,
             copies=dump.copies,
-            running_mean=mean,
-            gain=gain(summary.rmse, mean.rmse),
-            by_history=self._scoreboard.by_history(),
+            running_mean=scores.running_mean,
+            gain=scores.gain,
+            by_history=scores.by_history,
         )
 
     def report(self) -> str:
@@ -89,9 +91,8 @@ class Trial:
         )
 
     def _watch(self, stretch: Stretch, results: Sequence[Result]) -> None:
-        means = self._running_mean.predict(results[0])
-        self._scoreboard.add(results[0], means)
+        self._scoreboard.add(results[0].outcomes, self.engine.settings.scale)
         if self._write_predictions:
             self._write_predictions(prediction_rows(stretch, results[0]))
         if self._engines[1:]:
-            self._record.add(stretch, results[self._personal], results[self._content_only], means)
+            self._record.add(stretch, results[self._personal], results[self._content_only])

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from producers.scale import Scale
 from worker.model.learner import Floats
-from worker.replay.scoreboard import HISTORY_STARTS, Errors, ErrorSums, gain, group_names, group_of
 from worker.report.record import CONTENT_ONLY, MODELS, NO_PRODUCT, PERSONAL, Scored
+from worker.scoreboard import HISTORY_STARTS, Errors, ErrorSums, gain, group_names, group_of
 
 POPULARITY_STARTS = (1, 2, 5, 20, 100)
 MAX_MATRIX_SIDE = 21
@@ -45,7 +45,7 @@ class Confusion(NamedTuple):
 
 
 def error_sums(scored: Scored, model: str, groups: NDArray[np.int64], count: int) -> ErrorSums:
-    sums = ErrorSums(count)
+    sums = ErrorSums.empty(count)
     sums.add(groups, scored["star"], scored[model][:, 0], scored[model][:, 1])
     return sums
 

@@ -4,37 +4,24 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from producers.scale import Scale
 from worker.engine import Engine
-from worker.replay.scoreboard import gain
+from worker.pages.axes import Axis
+from worker.pages.render import render
 from worker.report import findings
-from worker.report.axes import Axis
 from worker.report.record import CONTENT_ONLY, PERSONAL, RUNNING_MEAN, Record, Scored
 from worker.report.words import telling_words
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("worker.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals.update(around=Axis.around, Axis=Axis, zip=zip)
-_TEMPLATES.filters.update(
-    count="{:,}".format,
-    error=lambda error: "–" if error is None else f"{error:.3f}",
-    share=lambda share: "–" if share is None else f"{share:.1%}".replace("-", "−"),
-)
+from worker.scoreboard import gain
 
 
 def replay_page(record: Record, content_only: Engine, **about: Any) -> str:
     """`about` is what the template says of the replay itself: its files, summary and delay."""
     scored, scale = record.scored(), content_only.settings.scale
     found = _findings(scored, scale) if len(scored) else {}
-    return _TEMPLATES.get_template("replay.html").render(
+    return render(
+        "replay.html",
         rated=len(scored),
         chances=findings.means_of(record.chances),
         words=telling_words(content_only, record.sample),

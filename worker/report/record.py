@@ -13,6 +13,7 @@ from worker.engine import Result
 from worker.model.learner import PROBABILITIES, Floats
 from worker.model.titles import clean_title
 from worker.replay.stretches import Stretch
+from worker.scoreboard import nearest_stars
 
 MODELS = PERSONAL, CONTENT_ONLY, RUNNING_MEAN = "starcast", "content only", "running mean"
 CHANCE_BINS = 20
@@ -45,9 +46,7 @@ class Record:
         self._stride, self._seen = 1, 0
         self._times_s: dict[Id, float] = {}  # of the reviews whose stars are to come
 
-    def add(
-        self, stretch: Stretch, personal: Result, content_only: Result, means: tuple[Floats, Floats]
-    ) -> None:
+    def add(self, stretch: Stretch, personal: Result, content_only: Result) -> None:
         self._note_times(stretch)
         learned = personal.steps.review[personal.steps.learns()]
         reviews = [personal.reviews[number] for number in learned.tolist()]
@@ -59,7 +58,8 @@ class Record:
         for model, result in (PERSONAL, personal), (CONTENT_ONLY, content_only):
             scored[model][:, 0] = result.outcomes["predicted_rating"]
             scored[model][:, 1] = result.outcomes["predicted_star"]
-        scored[RUNNING_MEAN] = np.transpose(means)
+        means = personal.outcomes["running_mean"]
+        scored[RUNNING_MEAN] = np.transpose([means, nearest_stars(means, self._scale)])
         self._scored.append(scored)
         self._add_chances(personal.numbers[learned, PROBABILITIES:], scored["star"])
 

@@ -1,10 +1,9 @@
-"""The commands that need no server."""
+"""`starcast replay`."""
 
 import gc
 import sys
 import time
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -13,18 +12,6 @@ from msgspec.structs import replace
 
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
-
-
-@click.command()
-@options.option("--count", type=click.IntRange(1), default=25_600, help="How many reviews.")
-@options.seed
-@options.as_json
-def demo(count: int, seed: int, as_json: bool) -> None:
-    """Watch the model learn a synthetic stream."""
-    from worker.cli.output import show_summary
-    from worker.demo import demo
-
-    show_summary(demo(count, seed, say=partial(click.echo, err=as_json)), as_json)
 
 
 @click.command()
@@ -37,6 +24,7 @@ def demo(count: int, seed: int, as_json: bool) -> None:
 @options.option("--content-only", is_flag=True, help="Train without reviewer and product rows.")
 @options.output_file("--predictions", "Write each prediction here: .jsonl, .csv or .parquet.")
 @options.output_file("--report", "Write a report here, as one HTML file.")
+@options.output_file("--save", "Write the model here, for `serve` and `predict`.")
 @options.as_json
 def replay(
     dumps: tuple[str, ...],
@@ -47,6 +35,7 @@ def replay(
     content_only: bool,
     predictions: Path | None,
     report: Path | None,
+    save: Path | None,
     as_json: bool,
     **reading: Unpack[DumpOptions],
 ) -> None:
@@ -55,6 +44,7 @@ def replay(
     A DUMP is a file of reviews in any usual layout, a folder, an archive, a URL, or - for standard
     input. Its columns, scale and times are recognised, and what was found is logged.
     """
+    from model_store import model_file
     from worker.cli.output import show_replay
     from worker.replay.prediction_rows import COLUMNS
     from worker.replay.trial import Trial
@@ -63,13 +53,14 @@ def replay(
 
     began_s = time.perf_counter()
     settings = Choices(None, learner, dimensions).settle()
-    check_outputs(dumps, predictions, report, reading["rejects"])
+    check_outputs(dumps, predictions, report, save, reading["rejects"])
     # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
     with ExitStack() as stack:
         write = stack.enter_context(table_file(predictions, COLUMNS)) if predictions else None
         page = stack.enter_context(new_file(report)) if report else None
+        saved = stack.enter_context(new_file(save)) if save else None
         dump = stack.enter_context(open_dump(dumps, reading))
         settings = replace(settings, scale=dump.scale, content_only=content_only)
         trial = Trial(dump, settings, delay_s, horizon_s, write, reports=bool(page))
@@ -77,4 +68,6 @@ def replay(
             trial.run(chunks)
         if page:
             page.write(trial.report().encode())
+        if saved:
+            model_file.save(trial.store, saved)
     show_replay(trial.summary(), as_json, time.perf_counter() - began_s)

@@ -1,0 +1,46 @@
+import io
+import zipfile
+
+import pytest
+
+from model_store import model_file
+from model_store.errors import StoreError
+from tests.driving import error_of, feed, new_engine, starcast, starcast_json
+from tests.dumps.reading import FORMATS
+from tests.test_engine import everything_in, untidy_stream
+
+
+@pytest.fixture(scope="module")
+def saved():
+    engine, (events, times_s), file = new_engine(), untidy_stream(300, seed=2), io.BytesIO()
+    feed(engine, events, times_s=times_s)
+    model_file.save(engine.store, file)
+    return file.getvalue(), everything_in(engine.store, events), events
+
+
+def test_a_model_file_holds_the_whole_model(saved, tmp_path):
+    data, everything, events = saved
+    (tmp_path / "m").write_bytes(data)
+    assert everything_in(model_file.load(tmp_path / "m"), events) == everything
+
+
+def test_a_file_that_is_damaged_cut_short_or_newer_is_refused(saved, tmp_path):
+    data, path, middle = saved[0], tmp_path / "m", len(saved[0]) // 2
+    flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+    for damaged in flipped, data[:middle], b"":
+        path.write_bytes(damaged)
+        with pytest.raises(StoreError, match="not a model file, or is damaged"):
+            model_file.load(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("format", "2")
+    with pytest.raises(StoreError, match=r"has format 2.*upgrade"):
+        model_file.load(path)
+
+
+def test_predict_explains_from_the_file_that_replay_saved(tmp_path):
+    path = tmp_path / "shop.model"
+    starcast_json("replay", FORMATS / "yelp.json", "--save", path)
+    done = starcast("predict", "-", "--model", path, input="so \x1b]0;good\x07 it is")
+    assert "baseline" in done.stdout
+    assert "so  ]0;good  it is" in done.stdout
+    assert "No such file" in error_of(starcast("predict", "x", "--model", tmp_path / "none"))

@@ -1,0 +1,105 @@
+"""Splits a prediction into what its words, its product and its reviewer add, in stars."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from msgspec.structs import asdict, replace
+
+from producers.events import Review
+from worker.model.learner import Floats, term_value
+from worker.model.terms import Terms, terms_by_word
+from worker.model.text import clean, word_spans
+from worker.model.titles import clean_title
+from worker.predictions import Prediction
+from worker.predictor import Predictor, as_read
+
+_ROUNDS = 16  # of the walk in `_stars_per_unit`
+
+
+class Piece(msgspec.Struct, frozen=True, gc=False):
+    """A word, or what stands between two."""
+
+    text: str
+    stars: Annotated[float | None, Meta(description="What it adds. Null between words.")]
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    """The first four add up to `predicted_rating`, and the pieces' stars to `words`."""
+
+    baseline: Annotated[float, Meta(description="The rating of an empty review by nobody.")]
+    words: float
+    product: float
+    reviewer: float
+    title: Annotated[list[Piece], Meta(description="As the model reads it.")]
+    text: Annotated[list[Piece], Meta(description="As the model reads it.")]
+
+
+class Explained(Prediction, frozen=True, gc=False):
+    explanation: Explanation
+
+
+def explain(predictor: Predictor, review: Review) -> Explained:
+    review = as_read(review)
+    whole, by_nobody, empty = predictor.predict(
+        [review, replace(review, reviewer_id=None), Review("")]
+    )
+    title, text = clean_title(review.title or ""), clean(review.text or "")
+    in_title = word_spans(title)
+    stars = _stars_by_word(predictor, title, text).tolist()
+    explanation = Explanation(
+        baseline=empty.text_rating,
+        words=whole.text_rating - empty.text_rating,
+        product=by_nobody.predicted_rating - whole.text_rating,
+        reviewer=whole.predicted_rating - by_nobody.predicted_rating,
+        title=_pieces(title, in_title, stars[: len(in_title)]),
+        text=_pieces(text, word_spans(text), stars[len(in_title) :]),
+    )
+    return Explained(**asdict(whole), explanation=explanation)
+
+
+def _stars_by_word(predictor: Predictor, title: str, text: str) -> Floats:
+    """A term counts once, so its uses share it. The two words of a pair get half each."""
+    words, title_words, pairs = terms_by_word(title, text)
+    pairs = pairs if predictor.learner.word_pairs else pairs[:0]
+    uses = np.concatenate([words, title_words, pairs])
+    terms, term_of_use, counts = np.unique(uses, return_inverse=True, return_counts=True)
+    parts = term_value(len(terms)) * predictor.table[terms].astype(np.float64)
+    by_term = parts @ _stars_per_unit(predictor, parts.sum(axis=0))
+    stars: Floats
+    stars, by_title_word, by_pair = np.split(
+        (by_term / counts)[term_of_use], np.cumsum([len(words), len(title_words)])
+    )
+    stars[: len(title_words)] += by_title_word
+    stars[: len(pairs)] += by_pair / 2
+    stars[1 : len(pairs) + 1] += by_pair / 2
+    return stars
+
+
+def _stars_per_unit(predictor: Predictor, z: Floats) -> Floats:
+    """The mean slope of `text_rating` in each entry of z, on the way from no words to z.
+
+    These are integrated gradients (Sundararajan, Taly and Yan, 2017). The walk moves one entry at
+    a time, so the changes add up exactly. Each stop is put to the model as a review of one term.
+    """
+    strides = np.tile(np.diag(z / _ROUNDS), (_ROUNDS, 1))
+    stops = np.vstack([np.zeros_like(z), strides.cumsum(axis=0)])
+    table = (stops / term_value(1)).astype(np.float32)
+    one_each = Terms(np.arange(len(stops), dtype=np.uint32), np.arange(len(stops) + 1))
+    walker = Predictor(predictor.header, table, lambda kind, ids: ())
+    ratings = [stop.text_rating for stop in walker.predict([Review("")] * len(stops), one_each)]
+    gained = np.diff(ratings).reshape(_ROUNDS, -1).sum(axis=0)
+    slopes: Floats = np.divide(gained, z, out=np.zeros_like(z), where=z != 0)
+    return slopes
+
+
+def _pieces(text: str, spans: Sequence[tuple[int, int]], stars: Sequence[float]) -> list[Piece]:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return [
+        Piece(text[start:end], stars[number // 2] if number % 2 else None)
+        for number, (start, end) in enumerate(pairwise(edges))
+        if start < end
+    ]

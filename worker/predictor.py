@@ -1,0 +1,100 @@
+"""A model that is only asked: it finds terms, reads rows and runs the learner."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from model_store.contract import Header, RowKind, Store, TermTable
+from producers.events import Review, id_text
+from worker.model.adaptive import AdaptiveLearner
+from worker.model.content_only import ContentOnly
+from worker.model.learner import (
+    PROBABILITIES,
+    VERSION,
+    Flags,
+    Floats,
+    Learner,
+    Reviews,
+    Rows,
+    Steps,
+)
+from worker.model.paper import PaperLearner
+from worker.model.terms import Terms, find_terms
+from worker.predictions import Prediction, Translator
+from worker.row_set import ReadRows, RowSet
+from worker.settings import Settings
+from worker.tally import Tally
+
+# No more is read or stored, which bounds what a batch of small stars brings back from the store.
+MAX_TITLE_CHARACTERS, MAX_TEXT_CHARACTERS = 1000, 30_000
+
+
+class Predictor:
+    def __init__(self, header: Header, table: TermTable, read_rows: ReadRows) -> None:
+        self.header, self.table, self._read_rows = header, table, read_rows
+        self.settings = Settings.decode(header.settings)
+        self.tally = Tally.decode(header.tally)
+        self.learner = learner_for(self.settings)
+        self._shared = np.frombuffer(header.shared_row, np.float32).copy()
+        self._translator = Translator(self.settings.scale)
+
+    @staticmethod
+    def latest(store: Store, reviews: Sequence[Review]) -> "Predictor":
+        """Of the store's latest commit, for these reviews' reviewers and products only."""
+        ids: dict[RowKind, Sequence[str]] = {
+            "reviewers": list({id_text(review.reviewer_id) for review in reviews}),
+            "products": list({id_text(review.product_id) for review in reviews}),
+        }
+        header, table, rows = store.view(ids)
+        return Predictor(header, table, lambda kind, some: map(rows[kind].get, some))
+
+    def predict(self, reviews: Sequence[Review], terms: Terms | None = None) -> list[Prediction]:
+        """What the model says now. Nothing is learned or remembered.
+
+        `terms` stand in for those of the reviews' words.
+        """
+        reviews, count = list(map(as_read, reviews)), len(reviews)
+        numbers = self._blank_predictions(count)
+        numbers[:, VERSION] = self.tally.rated
+        steps = Steps(np.arange(count), np.ones(count, bool), np.full(count, np.nan))
+        self._take_steps(reviews, terms or self._find_terms(reviews), steps, numbers)
+        return self._translator.predictions(reviews, numbers)
+
+    def _take_steps(
+        self, reviews: Sequence[Review], terms: Terms, steps: Steps, numbers: Floats
+    ) -> tuple[RowSet, RowSet, Flags]:
+        read, learner = self._read_rows, self.learner
+        reviewers = RowSet(
+            read, "reviewers", [r.reviewer_id for r in reviews], learner.new_reviewer
+        )
+        products = RowSet(read, "products", [r.product_id for r in reviews], learner.new_product)
+        rows = Rows(self.table, reviewers.matrix, products.matrix, self._shared)
+        bombed = learner.run(rows, Reviews(terms, reviewers.index, products.index), steps, numbers)
+        return reviewers, products, bombed
+
+    def _find_terms(self, reviews: Sequence[Review]) -> Terms:
+        titles = [review.title or "" for review in reviews]
+        texts = [review.text or "" for review in reviews]
+        return find_terms(titles, texts, pairs=self.learner.word_pairs)
+
+    def _blank_predictions(self, count: int) -> Floats:
+        return np.zeros((count, PROBABILITIES + self.settings.scale.size))
+
+
+def as_read(review: Review) -> Review:
+    title, text = review.title or "", review.text or ""
+    if len(title) > MAX_TITLE_CHARACTERS or len(text) > MAX_TEXT_CHARACTERS:
+        return replace(review, title=title[:MAX_TITLE_CHARACTERS], text=text[:MAX_TEXT_CHARACTERS])
+    return review
+
+
+@functools.lru_cache(maxsize=8)
+def learner_for(settings: Settings) -> Learner:
+    learner: Learner = (
+        PaperLearner(settings.dimensions)
+        if settings.learner == "paper"
+        else AdaptiveLearner(settings.dimensions, settings.scale.size)
+    )
+    return ContentOnly(learner) if settings.content_only else learner

@@ -1,0 +1,62 @@
+"""Answers questions from a store's latest model, to many threads."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import msgspec
+
+from model_store.contract import Store
+from model_store.errors import Doubt
+from producers.events import Review
+from worker.explanation import explain
+from worker.predictions import Prediction
+from worker.predictor import Predictor
+
+MAX_WAIT_S = 10
+_SAMPLED, _OFFERED = 400, 30
+
+
+class Known(msgspec.Struct):
+    reviewer_id: str | None
+    history: int
+    lean: float  # stars above what an empty review by nobody gets
+
+
+class Examples(NamedTuple):
+    reviewers: list[Known]  # the harshest first
+    products: list[str]
+
+
+class Advisor:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.lock = threading.Lock()  # for the term table, which changes in place
+
+    def predict(self, reviews: Sequence[Review], explains: bool = False) -> Sequence[Prediction]:
+        with self._latest(reviews) as predictor:
+            if explains:
+                return [explain(predictor, review) for review in reviews]
+            return predictor.predict(reviews)
+
+    def examples(self) -> Examples:
+        """Ids to try, from a sample: its reviewers are those with the longest histories."""
+        sample = [Review("", each) for each in self._store.some_ids("reviewers", _SAMPLED)]
+        known = [
+            Known(each.reviewer_id, each.reviewer_history, each.predicted_rating - each.text_rating)
+            for each in self.predict(sample)
+        ]
+        busiest = sorted(known, key=lambda each: -each.history)[:_OFFERED]
+        products = self._store.some_ids("products", _OFFERED)
+        return Examples(sorted(busiest, key=lambda each: each.lean), sorted(products))
+
+    @contextmanager
+    def _latest(self, reviews: Sequence[Review]) -> Iterator[Predictor]:
+        # Or, while Redis is silent, each request would wait out the timeouts of all before it.
+        if not self.lock.acquire(timeout=MAX_WAIT_S):
+            raise Doubt(f"{self._store.description} is busy or out of reach")
+        try:
+            yield Predictor.latest(self._store, reviews)
+        finally:
+            self.lock.release()

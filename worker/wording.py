@@ -1,0 +1,34 @@
+"""Figures as people read them, in the terminal and on pages alike."""
+
+NO_DATA = "no data"
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> [duration(seconds) for seconds in (0.0042, 1.26, 45, 600, 9000, 400_000)]
+    ['4 ms', '1.3 s', '45 s', '10 min', '2.5 h', '4.6 days']
+    """
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    for unit, length_s, up_to in ("s", 1, 100), ("min", 60, 100), ("h", 3600, 48):
+        if (count := seconds / length_s) < up_to:
+            return f"{count:.1f} {unit}" if count < 9.95 else f"{count:.0f} {unit}"
+    return f"{seconds / 86400:.1f} days"
+
+
+def ago(seconds: float | None) -> str:
+    if seconds is None:
+        return "never"
+    return "just now" if seconds < 1 else f"{duration(seconds)} ago"
+
+
+def error(stars: float | None) -> str:
+    return "–" if stars is None else f"{stars:.3f}"
+
+
+def share(part: float | None) -> str:
+    return "–" if part is None else f"{part:.1%}".replace("-", "−")
+
+
+def rate(per_s: float) -> str:
+    return f"{per_s:,.0f}" if per_s >= 10 or not per_s else f"{per_s:.2g}"
