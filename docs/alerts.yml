@@ -1,0 +1,67 @@
+# Prometheus alert rules for `starcast serve`. runbook.md has an entry for each.
+#
+# Growth is `x - min_over_time(x)`. A Redis failover can set a count back a little, and `increase`
+# would take that for a reset, and the whole count for growth.
+groups:
+  - name: starcast
+    rules:
+      - alert: StarcastUnreadable
+        expr: max by (model) (starcast_model_up) == 0 or absent(starcast_model_up)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No server can read the model, so the other alerts are blind.
+          runbook: docs/runbook.md#starcastunreadable
+
+      - alert: StarcastNoLiveWorker
+        expr: max by (model) (starcast_learning) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is learning {{ $labels.model }}.
+          runbook: docs/runbook.md#starcastnoliveworker
+
+      - alert: StarcastLagging
+        expr: max by (model) (starcast_lag_messages) > 10000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The worker of {{ $labels.model }} is over 10,000 messages behind.
+          runbook: docs/runbook.md#starcastlagging
+
+      - alert: StarcastReviewsButNoStars
+        expr: |
+          max by (model) (starcast_reviews_total - min_over_time(starcast_reviews_total[1h])) >= 10
+          and
+          max by (model) (starcast_rated_total - min_over_time(starcast_rated_total[1h])) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Reviews reach {{ $labels.model }}, and no stars do.
+          runbook: docs/runbook.md#starcastreviewsbutnostars
+
+      - alert: StarcastDeadLetters
+        expr: |
+          max by (model) (starcast_dead_letters_total - min_over_time(starcast_dead_letters_total[15m]))
+          > 0.001 *
+          max by (model) (starcast_reviews_total - min_over_time(starcast_reviews_total[15m]))
+        labels: {severity: warning}
+        annotations:
+          summary: Messages to {{ $labels.model }} are being rejected.
+          runbook: docs/runbook.md#starcastdeadletters
+
+      - alert: StarcastDrift
+        expr: |
+          max by (model) (starcast_drift_alarms_total - min_over_time(starcast_drift_alarms_total[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The error of {{ $labels.model }} has risen.
+          runbook: docs/runbook.md#starcastdrift
+
+      - alert: StarcastReviewBombing
+        expr: |
+          max by (model) (starcast_bombing_alarms_total - min_over_time(starcast_bombing_alarms_total[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A product of {{ $labels.model }} gets stars that contradict their reviews.
+          runbook: docs/runbook.md#starcastreviewbombing
