@@ -1,4 +1,4 @@
-# Kafka, Redis and the worker:      docker compose up -d
+# Kafka, Redis, worker, dashboard:  docker compose up -d
 # With two standby workers:         docker compose up -d --scale worker=3
 # With a synthetic stream as well:  docker compose --profile demo up -d
 name: starcast
@@ -10,6 +10,7 @@ x-starcast: &starcast
     STARCAST_KAFKA: kafka:19092
     STARCAST_REDIS: redis://redis:6379
     STARCAST_SCALE: ${STARCAST_SCALE:-}
+    STARCAST_TOKEN: ${STARCAST_TOKEN:-}
 
 services:
   kafka:
@@ -59,15 +60,28 @@ services:
   worker:
     <<: *starcast
     restart: unless-stopped
-    command: [run]
+    command: [run, --metrics-port, "9100"]
     stop_grace_period: 30s
     depends_on:
       kafka: {condition: service_healthy}
       redis: {condition: service_healthy}
     healthcheck:
-      test: [CMD-SHELL, "starcast status --json | grep -q '\"learning\":true'"]
-      interval: 30s
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/healthz')"]
+      interval: 10s
       start_period: 60s
+
+  serve:
+    <<: *starcast
+    restart: unless-stopped
+    # The port's mapping keeps it to this machine. Set STARCAST_TOKEN before you widen that.
+    command: [serve, --host, 0.0.0.0, --no-token]
+    ports: ["127.0.0.1:8000:8000"]
+    depends_on:
+      redis: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 10s
+      start_period: 120s
 
   demo:
     <<: *starcast
