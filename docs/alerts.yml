@@ -1,12 +1,14 @@
 # Prometheus alert rules for `starcast serve`. runbook.md has an entry for each.
 #
-# Growth is `x - min_over_time(x)`. A Redis failover can set a count back a little, and `increase`
-# would take that for a reset, and the whole count for growth.
+# Growth is a count less its lowest recent value on any server. `increase` would miss what happened
+# between two servers, and when a Redis failover sets a count back a little it would see a reset.
 groups:
   - name: starcast
     rules:
       - alert: StarcastUnreadable
-        expr: max by (model) (starcast_model_up) == 0 or absent(starcast_model_up)
+        expr: |
+          max by (model) (max_over_time(starcast_model_up[6h])) unless on (model) starcast_model_up == 1
+          or absent(max_over_time(starcast_model_up[6h]))
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -31,9 +33,9 @@ groups:
 
       - alert: StarcastReviewsButNoStars
         expr: |
-          max by (model) (starcast_reviews_total - min_over_time(starcast_reviews_total[1h])) >= 10
+          max by (model) (starcast_reviews_total) - min by (model) (min_over_time(starcast_reviews_total[1h])) >= 10
           and
-          max by (model) (starcast_rated_total - min_over_time(starcast_rated_total[1h])) == 0
+          max by (model) (starcast_rated_total) - min by (model) (min_over_time(starcast_rated_total[1h])) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -42,9 +44,9 @@ groups:
 
       - alert: StarcastDeadLetters
         expr: |
-          max by (model) (starcast_dead_letters_total - min_over_time(starcast_dead_letters_total[15m]))
+          max by (model) (starcast_dead_letters_total) - min by (model) (min_over_time(starcast_dead_letters_total[15m]))
           > 0.001 *
-          max by (model) (starcast_reviews_total - min_over_time(starcast_reviews_total[15m]))
+          (max by (model) (starcast_reviews_total) - min by (model) (min_over_time(starcast_reviews_total[15m])))
         labels: {severity: warning}
         annotations:
           summary: Messages to {{ $labels.model }} are being rejected.
@@ -52,7 +54,7 @@ groups:
 
       - alert: StarcastDrift
         expr: |
-          max by (model) (starcast_drift_alarms_total - min_over_time(starcast_drift_alarms_total[30m])) > 0
+          max by (model) (starcast_drift_alarms_total) - min by (model) (min_over_time(starcast_drift_alarms_total[30m])) > 0
         labels: {severity: warning}
         annotations:
           summary: The error of {{ $labels.model }} has risen.
@@ -60,7 +62,7 @@ groups:
 
       - alert: StarcastReviewBombing
         expr: |
-          max by (model) (starcast_bombing_alarms_total - min_over_time(starcast_bombing_alarms_total[30m])) > 0
+          max by (model) (starcast_bombing_alarms_total) - min by (model) (min_over_time(starcast_bombing_alarms_total[30m])) > 0
         labels: {severity: warning}
         annotations:
           summary: A product of {{ $labels.model }} gets stars that contradict their reviews.

@@ -82,11 +82,16 @@ class Follower:
             if terms.version.encode() != fields[b"version"]:
                 raise StoreError(f"its term log has a gap after version {terms.version}")
         except (StoreError, ValueError, IndexError) as error:
-            raise StoreError(
-                f"{self._description} is damaged: {error}; restore Redis, or delete its keys"
-            ) from None
+            raise self._damaged(str(error)) from None
         return terms
+
+    def _damaged(self, how: str) -> StoreError:
+        return StoreError(
+            f"{self._description} is damaged: {how}; restore Redis, or delete its keys"
+        )
 
     def read_header(self, fields: _Fields) -> Header:
         check_format(fields.get(b"format", b"unknown"), self._description)
+        if lacking := [name for name in Header._fields if name.encode() not in fields]:
+            raise self._damaged(f"its header has no {lacking[0]}")
         return Header(*(fields[name.encode()] for name in Header._fields))

@@ -4,10 +4,14 @@ import zipfile
 import pytest
 
 from model_store import model_file
+from model_store.contract import Commit
 from model_store.errors import StoreError
+from model_store.memory import MemoryStore
+from producers.events import Review
 from tests.driving import error_of, feed, new_engine, starcast, starcast_json
 from tests.dumps.reading import FORMATS
 from tests.test_engine import everything_in, untidy_stream
+from worker.predictor import Predictor
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +39,20 @@ def test_a_file_that_is_damaged_cut_short_or_newer_is_refused(saved, tmp_path):
         archive.writestr("format", "2")
     with pytest.raises(StoreError, match=r"has format 2.*upgrade"):
         model_file.load(path)
+
+
+def test_rows_of_the_wrong_size_never_reach_the_kernel():
+    header, table = new_engine().store.load()
+    for stored, row in [
+        ((header, table[:8]), None),
+        ((header._replace(shared_row=b"1234"), table), None),
+        ((header, table), b"1234"),
+    ]:
+        store = MemoryStore()
+        store.create(*stored)
+        store.commit(Commit(stored[0], rows={"products": {"p": row}}))
+        with pytest.raises(StoreError, match="do not fit"):
+            Predictor.latest(store, [Review("", product_id="p")])
 
 
 def test_predict_explains_from_the_file_that_replay_saved(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import asdict, replace
 
+from producers.errors import BadMessage
 from producers.events import Review
 from worker.model.learner import Floats, term_value
 from worker.model.terms import Terms, terms_by_word
@@ -17,6 +18,7 @@ from worker.model.titles import clean_title
 from worker.predictions import Prediction
 from worker.predictor import Predictor, as_read
 
+MAX_CHARACTERS = 60_000  # twice what is read. Normalising can make 18 characters of one.
 _ROUNDS = 16  # of the walk in `_stars_per_unit`
 
 
@@ -48,6 +50,10 @@ def explain(predictor: Predictor, review: Review) -> Explained:
         [review, replace(review, reviewer_id=None), Review("")]
     )
     title, text = clean_title(review.title or ""), clean(review.text or "")
+    if len(title) + len(text) > MAX_CHARACTERS:
+        raise BadMessage(
+            f"once normalised, a review to explain has at most {MAX_CHARACTERS:,} characters"
+        )
     in_title = word_spans(title)
     stars = _stars_by_word(predictor, title, text).tolist()
     explanation = Explanation(

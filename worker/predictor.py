@@ -1,12 +1,13 @@
 """A model that is only asked: it finds terms, reads rows and runs the learner."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from model_store.contract import Header, RowKind, Store, TermTable
+from model_store.errors import StoreError
 from producers.events import Review, id_text
 from worker.model.adaptive import AdaptiveLearner
 from worker.model.content_only import ContentOnly
@@ -21,7 +22,7 @@ from worker.model.learner import (
     Steps,
 )
 from worker.model.paper import PaperLearner
-from worker.model.terms import Terms, find_terms
+from worker.model.terms import TERM_ROWS, Terms, find_terms
 from worker.predictions import Prediction, Translator
 from worker.row_set import ReadRows, RowSet
 from worker.settings import Settings
@@ -48,7 +49,10 @@ class Predictor:
             "products": list({id_text(review.product_id) for review in reviews}),
         }
         header, table, rows = store.view(ids)
-        return Predictor(header, table, lambda kind, some: map(rows[kind].get, some))
+        predictor = Predictor(header, table, lambda kind, some: map(rows[kind].get, some))
+        if not predictor._fits(ids):
+            raise StoreError(f"{store.description} is damaged: its rows do not fit its settings")
+        return predictor
 
     def predict(self, reviews: Sequence[Review], terms: Terms | None = None) -> list[Prediction]:
         """What the model says now. Nothing is learned or remembered.
@@ -61,6 +65,20 @@ class Predictor:
         steps = Steps(np.arange(count), np.ones(count, bool), np.full(count, np.nan))
         self._take_steps(reviews, terms or self._find_terms(reviews), steps, numbers)
         return self._translator.predictions(reviews, numbers)
+
+    def _fits(self, ids: Mapping[RowKind, Sequence[str]]) -> bool:
+        """The kernels check no bounds, and a model file may come from anywhere."""
+        learner = self.learner
+        new = {"reviewers": learner.new_reviewer, "products": learner.new_product}
+        return (
+            self.table.shape == (TERM_ROWS, self.settings.dimensions + 1)
+            and self._shared.shape == learner.new_shared.shape
+            and all(
+                len(row) == new[kind].nbytes
+                for kind, some in ids.items()
+                for row in filter(None, self._read_rows(kind, some))
+            )
+        )
 
     def _take_steps(
         self, reviews: Sequence[Review], terms: Terms, steps: Steps, numbers: Floats

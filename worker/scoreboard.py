@@ -18,7 +18,7 @@ Floats = NDArray[np.float64]
 HISTORY_STARTS = (0, 1, 2, 5, 20)
 
 # A scoreboard's sums: by predictor, by what is summed, and by group.
-MODEL, TEXT_RATING, RUNNING_MEAN = range(3)
+MODEL, _TEXT, _MEAN = range(3)
 COUNT, SQUARED, ABSOLUTE, STAR_ABSOLUTE = range(4)
 SHAPE = 3, 4, len(HISTORY_STARTS)
 
@@ -81,7 +81,7 @@ class Scoreboard:
         groups, stars = group_of(outcomes["reviewer_history"], HISTORY_STARTS), outcomes["star"]
         ratings, wholes = outcomes["predicted_rating"], outcomes["predicted_star"]
         ErrorSums(self.sums[MODEL]).add(groups, stars, ratings, wholes)
-        for predictor, column in (TEXT_RATING, "text_rating"), (RUNNING_MEAN, "running_mean"):
+        for predictor, column in (_TEXT, "text_rating"), (_MEAN, "running_mean"):
             ratings = outcomes[column]
             ErrorSums(self.sums[predictor]).add(
                 groups, stars, ratings, nearest_stars(ratings, scale)

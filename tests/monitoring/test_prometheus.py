@@ -54,11 +54,12 @@ def test_each_alert_has_its_entry_in_the_runbook():
 
 
 def test_each_alert_fires_on_its_own_trouble_and_no_other(prometheus, tmp_path):
-    def case(alert, trouble):
+    def case(alert, trouble, *more):
         series = [
             {"series": f'starcast_{name}{{model="shop"}}', "values": values}
             for name, values in (HEALTHY | trouble).items()
         ]
+        series += [{"series": f"starcast_{name}", "values": values} for name, values in more]
         firing = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] * bool(alert)
         query = 'count by (alertname) (ALERTS{alertstate="firing"})'
         expected = [{"expr": query, "eval_time": "119m", "exp_samples": firing}]
@@ -66,6 +67,9 @@ def test_each_alert_fires_on_its_own_trouble_and_no_other(prometheus, tmp_path):
 
     cases = [case(None, {}), *(case(*each) for each in TROUBLE.items())]
     cases.append(case("StarcastUnreadable", {}) | {"input_series": []})
+    cases.append(case("StarcastUnreadable", {}, ('model_up{model="other"}', "1x100 stale")))
+    next_server = 'drift_alarms_total{model="shop", instance="next"}', "_x110 1x10"
+    cases.append(case("StarcastDrift", {"drift_alarms_total": "0x105 stale"}, next_server))
     (tmp_path / "t.yml").write_text(yaml.safe_dump({"rule_files": [str(ALERTS)], "tests": cases}))
     check(prometheus[1], "check", "rules", ALERTS)
     check(prometheus[1], "test", "rules", tmp_path / "t.yml")

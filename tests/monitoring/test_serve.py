@@ -2,7 +2,8 @@
 
 import json
 import socket
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import msgspec
 import pytest
@@ -14,7 +15,9 @@ from producers.events import Review
 from producers.synthetic import synthetic_reviews
 from tests.driving import feed, new_engine
 from tests.monitoring.watching import served, watch
+from worker.serve import queue
 from worker.serve.access import Access
+from worker.serve.charts import SPANS
 from worker.serve.listener import listening
 
 ASKED = {"text": "The sound is superb.", "reviewer_id": "reviewer-1", "product_id": "product-1"}
@@ -85,6 +88,7 @@ def test_an_explanation_comes_on_request(client):
         ("", b'{"review": "good"}', 400, "none of `text`"),
         ("", b'{"x": ' + b"[" * 100_000, 400, "nested too deeply"),
         ("", json.dumps({"reviewer_id": "r" * 1025}), 400, "length <= 1024"),
+        ("?explain=1", json.dumps({"text": "\ufdfa" * 4000}), 400, "once normalised"),
         ("?explain=maybe", b"{}", 400, "true or false"),
         ("", json.dumps([ASKED] * 1001), 413, "1000 reviews"),
         ("?explain=true", json.dumps([ASKED] * 21), 413, "20 reviews with explain"),
@@ -104,6 +108,33 @@ def test_the_openapi_document_is_valid_and_its_example_works(client):
     answer = client.post("/predict?explain=true", json=body["example"]).json()
     assert answer.keys() == document["components"]["schemas"]["Explained"]["properties"].keys()
     assert all(field in client.get("/docs").text for field in answer)
+
+
+@pytest.mark.parametrize("scale", ["1:10", "0.5:5:0.5", "0:100"])
+def test_a_model_with_one_star_has_a_dashboard_even_once_nothing_learns(scale):
+    engine = new_engine(scale=scale)
+    watch(engine, [Review("r", text="fine", rating=1)])
+    with served(engine.store, heartbeats=None) as client:
+        for span in SPANS:
+            assert 'aria-label="Error over time"' in client.get("/", params={"span": span}).text
+        assert "starcast_learning" not in client.get("/metrics").text
+
+
+def test_a_stuck_model_turns_requests_away_and_holds_up_no_other_path(engine, monkeypatch):
+    go_on = threading.Event()
+    monkeypatch.setattr(
+        engine.store, "view", lambda ids, view=engine.store.view: go_on.wait() and view(ids)
+    )
+    monkeypatch.setattr(queue, "MAX_REQUESTS", 50)
+    with served(engine.store) as client, ThreadPoolExecutor(51) as pool:
+        replies = [pool.submit(client.post, "/predict", json=ASKED) for _ in range(51)]
+        try:
+            assert "50 requests are under way" in next(as_completed(replies)).result().text
+            assert client.get("/healthz").status_code == 200
+            assert sum(reply.done() for reply in replies) == 1
+        finally:
+            go_on.set()
+        assert sorted(reply.result().status_code for reply in replies) == [200] * 50 + [503]
 
 
 def test_with_no_model_it_says_so_and_is_not_healthy():

@@ -31,7 +31,7 @@ def watch(engine, events, batch_size=500, now_s=None):
 @contextmanager
 def served(store, heartbeats=LEARNER, access=LOOPBACK):
     """A client of a real server on a free port."""
-    app = Site("shop", Observer(store, heartbeats.copy, 3600)).app()
+    app = Site("shop", Observer(store, heartbeats and heartbeats.copy, 3600)).app()
     with (
         listening(app, access, 0) as url,
         httpx.Client(base_url=url, trust_env=False, timeout=60) as client,

@@ -16,7 +16,7 @@ from worker.cli.signals import stop_on_signals
 
 PORT = 8000
 WATCHED_RATE = 500
-UNWATCHED_COUNT = 25_600
+WATCHED_COUNT, UNWATCHED_COUNT = 2_000_000, 25_600  # The first lasts an hour, and takes 200 MB.
 
 
 @click.command()
@@ -61,7 +61,9 @@ def demo(
             reviews = itertools.islice(itertools.chain.from_iterable(dump.chunks()), count)
         else:
             name, settings = "Synthetic reviews", Settings()
-            reviews = eventful_reviews(count or (sys.maxsize if watched else UNWATCHED_COUNT), seed)
+            reviews = eventful_reviews(
+                count or (WATCHED_COUNT if watched else UNWATCHED_COUNT), seed
+            )
         stop = stop_on_signals()
         show = Demo(settings, say)
         site = Site(name, show.observer, "A demo, in memory.")

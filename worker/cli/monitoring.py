@@ -119,7 +119,7 @@ def predict(
     from worker.predictor import Predictor
 
     if text == "-":
-        text = sys.stdin.read(MAX_MESSAGE_BYTES)
+        text = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1).decode("utf-8-sig", "surrogateescape")
     review = Decoder(Review).check(Review(0, reviewer, product, title, text))
     review.review_id = ""
     with _observing(redis, name, model) as observer:

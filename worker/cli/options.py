@@ -52,8 +52,14 @@ def delay(meaning: str) -> Callable[[F], F]:
     return option("--delay", "delay_s", type=Duration(), default="0s", help=meaning)
 
 
+def _above_zero(_context: click.Context, _option: click.Parameter, value: float | None) -> Any:
+    if value is not None and not value > 0:  # `FloatRange` would let NaN through.
+        raise click.BadParameter(f"{value:g} is not above 0")
+    return value
+
+
 def rate(meaning: str) -> Callable[[F], F]:
-    return option("--rate", type=click.FloatRange(0, min_open=True), metavar="N", help=meaning)
+    return option("--rate", type=float, callback=_above_zero, metavar="N", help=meaning)
 
 
 def port(flag: str, default: int | None, meaning: str) -> Callable[[F], F]:

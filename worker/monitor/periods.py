@@ -19,6 +19,7 @@ PERIOD = np.dtype(
 )
 Periods = NDArray[np.void]
 
+MAX_SKEW_S = 60  # by which a worker's clock may be ahead of a reader's
 SUMMED = "predictions", "rejected", "board"
 LENGTHS_S: Mapping[Journal, int] = {"moments": 2, "minutes": 60}
 
@@ -40,4 +41,5 @@ def unpack(closed: Sequence[bytes], open_period: bytes) -> Periods:
 
 def latest(periods: Periods, count: int, length_s: int, now_s: float) -> Periods:
     """Of the `count` periods that end with the present one, those in which something happened."""
-    return periods[periods["start_s"] > now_s - count * length_s]
+    starts_s = periods["start_s"]
+    return periods[(starts_s > now_s - count * length_s) & (starts_s < now_s + MAX_SKEW_S)]

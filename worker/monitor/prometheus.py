@@ -44,11 +44,11 @@ _ERRORS = {
 }
 
 
-def of_model(model: str, status: Status | None) -> bytes:
-    """`status` is None if the model cannot be read."""
+def of_model(model: str, status: Status | None, live: bool) -> bytes:
+    """`status` is None if the model cannot be read. One that is not `live` has no figures."""
     up = GaugeMetricFamily("starcast_model_up", "1 if the model can be read.", labels=["model"])
     up.add_metric([model], status is not None)
-    return _text([up, *(_model_families(model, status) if status else ())])
+    return _text([up, *(_model_families(model, status) if status and live else ())])
 
 
 def of_worker(model: str, worker: WorkerState) -> bytes:

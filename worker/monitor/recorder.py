@@ -34,9 +34,9 @@ class Recorder:
     def note(self, result: Result, now_s: float, lag: int = 0, rejected: int = 0) -> News:
         """Between the engine's `process` and `commit`."""
         state, commit = self._state, result.commit
-        if state.started_s is None:
-            state.started_s = now_s
-        if len(result.outcomes):
+        # A time in the future is from a clock that has since been put right.
+        state.started_s = min(state.started_s or now_s, now_s)
+        if len(result.outcomes) or (state.last_star_s or 0) > now_s:
             state.last_star_s = now_s
 
         board = Scoreboard().add(result.outcomes, self._scale).sums

@@ -101,8 +101,11 @@ class Observer:
         if not _is_learning(workers):
             yield f"no worker is learning{_why_not(workers)}"
         since_s = state.started_s if state.last_star_s is None else state.last_star_s
-        if (quiet_s := _age_s(since_s, now_s) or 0) > self.max_star_age_s:
+        quiet_s = now_s - (since_s or now_s)
+        if quiet_s > self.max_star_age_s:
             yield f"no star has been learned for {duration(quiet_s)}"
+        elif -quiet_s > periods.MAX_SKEW_S:
+            yield f"the worker's clock was {duration(-quiet_s)} ahead, so the ages are wrong"
 
 
 def _is_learning(workers: Sequence[WorkerState]) -> bool:

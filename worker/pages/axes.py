@@ -17,7 +17,7 @@ class Axis(NamedTuple):
         >>> [label for _, label in Axis.around([-0.004, 0.07], percent=True).ticks]
         ['-2%', '0%', '2%', '4%', '6%', '8%']
         """
-        ordered = sorted(values)
+        ordered = sorted(round(value, 8) for value in values)
         low, high = ordered[0], ordered[-1]
         step = _round_step(high - low or 0.01)
         first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))

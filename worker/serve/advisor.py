@@ -1,20 +1,16 @@
 """Answers questions from a store's latest model, to many threads."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import msgspec
 
 from model_store.contract import Store
-from model_store.errors import Doubt
 from producers.events import Review
 from worker.explanation import explain
 from worker.predictions import Prediction
 from worker.predictor import Predictor
 
-MAX_WAIT_S = 10
 _SAMPLED, _OFFERED = 400, 30
 
 
@@ -24,7 +20,7 @@ class Known(msgspec.Struct):
     lean: float  # stars above what an empty review by nobody gets
 
 
-class Examples(NamedTuple):
+class Examples(msgspec.Struct):
     reviewers: list[Known]  # the harshest first
     products: list[str]
 
@@ -35,7 +31,8 @@ class Advisor:
         self.lock = threading.Lock()  # for the term table, which changes in place
 
     def predict(self, reviews: Sequence[Review], explains: bool = False) -> Sequence[Prediction]:
-        with self._latest(reviews) as predictor:
+        with self.lock:
+            predictor = Predictor.latest(self._store, reviews)
             if explains:
                 return [explain(predictor, review) for review in reviews]
             return predictor.predict(reviews)
@@ -50,13 +47,3 @@ class Advisor:
         busiest = sorted(known, key=lambda each: -each.history)[:_OFFERED]
         products = self._store.some_ids("products", _OFFERED)
         return Examples(sorted(busiest, key=lambda each: each.lean), sorted(products))
-
-    @contextmanager
-    def _latest(self, reviews: Sequence[Review]) -> Iterator[Predictor]:
-        # Or, while Redis is silent, each request would wait out the timeouts of all before it.
-        if not self.lock.acquire(timeout=MAX_WAIT_S):
-            raise Doubt(f"{self._store.description} is busy or out of reach")
-        try:
-            yield Predictor.latest(self._store, reviews)
-        finally:
-            self.lock.release()

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
@@ -20,6 +19,7 @@ from worker.monitor.status import Observer
 from worker.pages.render import render
 from worker.serve import charts, predict_api
 from worker.serve.advisor import Advisor
+from worker.serve.queue import Queue
 from worker.serve.replies import as_json, problem
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Site:
     def __init__(self, model: str, observer: Observer, note: str = "") -> None:
         """`note` is shown under the model's name."""
         self._model, self._observer, self._note = model, observer, note
-        self.advisor = Advisor(observer.store)
+        self.advisor, self._queue = Advisor(observer.store), Queue()
 
     def app(self) -> Starlette:
         document = predict_api.openapi()
@@ -39,7 +39,7 @@ class Site:
             Route("/predict", self._predict, methods=["POST"]),
             Route("/", self._dashboard),
             Route("/status", lambda _: as_json(self._observer.read().status)),
-            Route("/examples", lambda _: as_json(self.advisor.examples()._asdict())),
+            Route("/examples", self._examples),
             Route("/metrics", self._metrics),
             Route("/healthz", self._healthz),
             Route("/openapi.json", lambda _: as_json(document)),
@@ -52,9 +52,14 @@ class Site:
     async def _predict(self, request: Request) -> Response:
         if (explains := _YES_OR_NO.get(request.query_params.get("explain", "0").lower())) is None:
             raise BadMessage("`explain` is true or false")
-        reviews, many = predict_api.read(await _body(request), explains)
-        predictions = await run_in_threadpool(self.advisor.predict, reviews, explains)
+        with self._queue.place():
+            reviews, many = predict_api.read(await _body(request), explains)
+            predictions = await self._queue.run(lambda: self.advisor.predict(reviews, explains))
         return as_json(predictions if many else predictions[0])
+
+    async def _examples(self, _: Request) -> Response:
+        with self._queue.place():
+            return as_json(await self._queue.run(self.advisor.examples))
 
     def _dashboard(self, request: Request) -> Response:
         about = {"model": self._model, "note": self._note, "live": bool(self._observer.heartbeats)}
@@ -68,6 +73,7 @@ class Site:
             "dashboard.html",
             status=reading.status,
             now_s=reading.now_s,
+            recorded=about["live"] or reading.state.started_s is not None,
             stars=Scale.parse(reading.status.scale).stars(),
             spans=charts.SPANS,
             span=span,
@@ -82,11 +88,11 @@ class Site:
         except StoreError as error:
             log.warning("%s", error)
             status = None
-        text = prometheus.of_model(self._model, status)
+        text = prometheus.of_model(self._model, status, bool(self._observer.heartbeats))
         return Response(text, media_type=prometheus.CONTENT_TYPE)
 
     def _healthz(self, _: Request) -> Response:
-        """Whether this server can predict. Anyone may ask, so it names no address."""
+        """Whether the store has a model. Anyone may ask, so it names no address."""
         try:
             self._observer.store.journals()
         except StoreError as error:

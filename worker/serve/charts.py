@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model_store.contract import Journal
-from worker.monitor.periods import LENGTHS_S
+from worker.monitor.periods import LENGTHS_S, latest
 from worker.monitor.state import Alarm
 from worker.monitor.status import Reading
 from worker.pages.axes import Axis
@@ -52,7 +52,8 @@ def fitting_span(reading: Reading) -> str:
 def charts(reading: Reading, span: Span) -> Charts:
     now_s, count = reading.now_s, span.seconds // span.step_s
     starts_s = (now_s // span.step_s - np.arange(count)[::-1]) * span.step_s
-    periods = reading.periods[span.journal]
+    length_s = LENGTHS_S[span.journal]
+    periods = latest(reading.periods[span.journal], span.seconds // length_s, length_s, now_s)
     periods = periods[periods["start_s"] >= starts_s[0]]
     step_of = np.minimum((periods["start_s"] - starts_s[0]) // span.step_s, count - 1).astype(int)
     ends_s = np.minimum(starts_s + span.step_s, now_s)
@@ -68,7 +69,7 @@ def charts(reading: Reading, span: Span) -> Charts:
     np.fmax.at(lags, step_of, periods["lag"])
     # Left out of the rates: the steps before the model, and one that has only just begun.
     seconds = ends_s - np.maximum(starts_s, reading.state.started_s or now_s)
-    seconds[seconds < LENGTHS_S[span.journal] / 2] = np.nan
+    seconds[seconds < length_s / 2] = np.nan
     alarms = [(alarm.time_s - now_s, alarm) for alarm in reading.status.latest_alarms]
     return Charts(
         scores=Scoreboard(periods["board"].sum(axis=0)).scores(),

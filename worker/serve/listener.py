@@ -13,7 +13,6 @@ from starlette.types import ASGIApp
 from producers.errors import InputError
 from worker.serve.access import Access, guarded
 
-MAX_CONNECTIONS = 256
 _HEADERS = [("X-Content-Type-Options", "nosniff"), ("X-Frame-Options", "DENY")]
 
 
@@ -34,7 +33,6 @@ def listening(app: ASGIApp, access: Access, port: int) -> Iterator[str]:
         server_header=False,
         proxy_headers=False,
         headers=_HEADERS,
-        limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=3,
     )
     server = uvicorn.Server(config)
