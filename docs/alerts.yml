@@ -42,6 +42,17 @@ groups:
           summary: Reviews reach {{ $labels.model }}, and no stars do.
           runbook: docs/runbook.md#starcastreviewsbutnostars
 
+      - alert: StarcastSilent
+        expr: |
+          max by (model) (starcast_last_star_age_seconds) > 6 * 3600
+          and
+          max by (model) (starcast_reviews_total) - min by (model) (min_over_time(starcast_reviews_total[1h])) < 10
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Neither reviews nor stars reach {{ $labels.model }}.
+          runbook: docs/runbook.md#starcastsilent
+
       - alert: StarcastDeadLetters
         expr: |
           max by (model) (starcast_dead_letters_total) - min by (model) (min_over_time(starcast_dead_letters_total[15m]))

@@ -31,9 +31,9 @@ _PLAINER: dict[str | None, str] = {
 class Connection:
     """Threads may share one. After any doubt it looks for the primary again."""
 
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, timeout_s: float) -> None:
         """In a Cluster, `key` chooses the node."""
-        parsed = RedisUrl.parse(url)
+        parsed = RedisUrl.parse(url, timeout_s)
         self.address = ",".join(map(address, parsed.servers))
         self._finder = PrimaryFinder(parsed, key)
         self._client: redis.Redis | None = None

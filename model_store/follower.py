@@ -70,7 +70,7 @@ class Follower:
 
     def saw(self, version: str) -> None:
         if self.latest_version and (lost := count_of(self.latest_version) - count_of(version)) > 0:
-            log.warning("Redis has lost its last %d commits, whose messages are read again", lost)
+            log.warning("Redis has lost its last %d commits; the learner reads those again", lost)
         self.latest_version = version
 
     def _rebuild(self, fields: _Fields, pieces: list[bytes], entries: list[bytes]) -> TermCopy:

@@ -8,7 +8,9 @@ from model_store.connection import Connection
 from model_store.lease import Lease
 from model_store.redis_keys import Keys
 
-FORGET_AFTER_S = 3600  # and only while another worker lives
+# Only a live worker forgets others. One that crashes again and again would fill the list.
+FORGET_AFTER_S = 3600
+OLD_AFTER_S, MAX_OLD = 30, 5
 
 
 class Heartbeat(NamedTuple):
@@ -34,7 +36,12 @@ class Heartbeats:
     def send(self, worker: str, value: bytes, age_s: float) -> None:
         now_s, heartbeats = self._read()
         stored = msgspec.msgpack.encode(_Stored(now_s - age_s, self._lease.token, value))
-        self.forget(*(name for name, beat in heartbeats.items() if beat.age_s > FORGET_AFTER_S))
+        old = sorted(
+            (beat.age_s, name) for name, beat in heartbeats.items() if beat.age_s > OLD_AFTER_S
+        )
+        self.forget(
+            *(name for at, (age, name) in enumerate(old) if at >= MAX_OLD or age > FORGET_AFTER_S)
+        )
         with self._connection.use() as client:
             client.hset(self._keys.heartbeats, worker, stored)
 

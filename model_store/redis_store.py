@@ -16,6 +16,7 @@ from model_store.format import FORMAT
 from model_store.heartbeats import Heartbeats
 from model_store.lease import Lease
 from model_store.redis_keys import Keys
+from model_store.redis_url import TIMEOUT_S
 from model_store.term_log import TermCopy, snapshot_pieces
 from model_store.transaction import Transaction
 from model_store.version import count_of, new_version
@@ -26,9 +27,10 @@ class RedisStore:
     _loaded: TermCopy
     _learned_count: int
 
-    def __init__(self, url: str, name: str) -> None:
+    def __init__(self, url: str, name: str, timeout_s: float = TIMEOUT_S) -> None:
+        """`timeout_s` is for a silent server, unless the URL has its own."""
         self._keys = Keys.of(name)
-        self._connection = Connection(url, self._keys.header)
+        self._connection = Connection(url, self._keys.header, timeout_s)
         self.description = f"model '{name}' in Redis at {self._connection.address}"
         self.lease = Lease(self._connection, self._keys.lease)
         self.follower = Follower(self._connection, self._keys, self.description)

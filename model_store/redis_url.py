@@ -25,7 +25,7 @@ _FORMS = [
     ),
 ]
 
-_TIMEOUTS_S: Options = {"socket_connect_timeout": 5, "socket_timeout": 10}
+TIMEOUT_S, _CONNECT_TIMEOUT_S = 10.0, 5.0
 # redis-py would resend after a lost reply. Only the caller can know if that is safe.
 _FIXED: Options = {"retry": Retry(NoBackoff(), 0), "decode_responses": False, "encoding": "utf-8"}
 
@@ -36,7 +36,7 @@ class RedisUrl(NamedTuple):
     service: str | None  # the primary's name, if they are Sentinels
 
     @classmethod
-    def parse(cls, url: str) -> "RedisUrl":
+    def parse(cls, url: str, timeout_s: float = TIMEOUT_S) -> "RedisUrl":
         """
         >>> url = RedisUrl.parse("redis+sentinel://a,b:5000/main/2")
         >>> [address(server) for server in url.servers], url.service, url.options["db"]
@@ -44,7 +44,7 @@ class RedisUrl(NamedTuple):
         """
         try:
             (parts,) = filter(None, (form.fullmatch(url.strip()) for form in _FORMS))
-            return _read(parts.groupdict(default=""))
+            return _read(parts.groupdict(default=""), timeout_s)
         except (ValueError, TypeError, AttributeError, redis.RedisError):
             # The library's message may quote part of a password.
             raise StoreError(
@@ -58,12 +58,16 @@ def address(server: Options) -> str:
     return server.get("path") or f"{server.get('host')}:{server.get('port', 6379)}"
 
 
-def _read(parts: dict[str, str]) -> RedisUrl:
+def _read(parts: dict[str, str], timeout_s: float) -> RedisUrl:
+    timeouts_s: Options = {
+        "socket_connect_timeout": min(timeout_s, _CONNECT_TIMEOUT_S),
+        "socket_timeout": timeout_s,
+    }
     service, servers = unquote(parts.get("service", "")), []
     for host in parts["hosts"].split(","):
         url = "{scheme}://{login}{host}{path}{query}".format(**parts, host=host)
-        options = server = _TIMEOUTS_S | parse_url(url) | _FIXED
-        if not all(0 < options[timeout] < 1e6 for timeout in _TIMEOUTS_S):
+        options = server = timeouts_s | parse_url(url) | _FIXED
+        if not all(0 < options[timeout] < 1e6 for timeout in timeouts_s):
             raise ValueError
         if service:  # Sentinels have users of their own, and no databases.
             login = {key: options.pop(f"sentinel_{key}", None) for key in ("username", "password")}

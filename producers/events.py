@@ -58,7 +58,9 @@ def encode(event: Event) -> bytes:
         raise BadMessage("got bytes where text belongs; decode them first")  # JSON would be base64.
     try:
         return msgspec.json.encode(event, enc_hook=_plain_number)
-    except (TypeError, UnicodeError) as error:
+    except UnicodeError:
+        raise BadMessage("holds text that is not UTF-8, or half of an emoji") from None
+    except TypeError as error:
         raise BadMessage(f"cannot be written as JSON: {error}") from None
 
 

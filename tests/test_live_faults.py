@@ -93,6 +93,7 @@ def test_a_prediction_that_kafka_refuses_stops_the_worker_and_is_kept(live):
     live.create_topics(predictions={"max.message.bytes": "100"})
     starcast_json("publish", "--synthetic", 1)
     assert f"refused a message for {live.topics.predictions}" in error_of(starcast("run"))
+    assert "and said: Kafka refused a message" in error_of(starcast("status", "--check"))
     assert live.drain(f"--predictions-topic={live.topics.predictions}-2")["rated"] == 1
     assert len(live.records(f"{live.topics.predictions}-2")) == 1
 

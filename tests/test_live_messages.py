@@ -127,10 +127,14 @@ def test_only_committed_transactions_are_learned_across_restarts(live, name):
             producer.send(live.topics.reviews, rated(review_id)).get()
             end()
 
+        def drain_and_abort():
+            assert live.drain()["lag"] == 1
+            producer.abort_transaction()
+
         producer.init_transactions()
         transaction("committed", producer.commit_transaction)
         transaction("aborted", producer.abort_transaction)
-        transaction("open, then aborted", lambda: live.drain() and producer.abort_transaction())
+        transaction("open, then aborted", drain_and_abort)
         transaction("committed later", producer.commit_transaction)
         transaction("aborted last", producer.abort_transaction)
     status = live.drain()

@@ -37,12 +37,19 @@ class Demo:
         self.observer = Observer(self._engine.store, self._heartbeats)
 
     def run(
-        self, reviews: Iterable[Review], rate: float, lock: threading.Lock, stop: threading.Event
+        self,
+        reviews: Iterable[Review],
+        count: int | None,
+        rate: float,
+        lock: threading.Lock,
+        stop: threading.Event,
     ) -> None:
         """`rate` is in reviews a second. `lock` keeps readers off the model while it changes."""
         self._say("  reviews  rolling error")
         size = math.ceil(min(rate / BATCHES_PER_S, 100))
-        numbered, delay = enumerate(reviews), StarDelay(STAR_DELAY_REVIEWS)
+        # A small dump must not be over before its first star.
+        delay = StarDelay(min(STAR_DELAY_REVIEWS, (count or 0) // 20))
+        numbered = enumerate(reviews)
         due_s = time.monotonic()
         while not stop.is_set() and (some := list(itertools.islice(numbered, size))):
             events: list[Event] = []

@@ -144,6 +144,10 @@ def test_a_dead_workers_heartbeat_stays_until_a_live_one_clears_it(open_store):
     assert beats.read()["dead"].age_s > heartbeats.FORGET_AFTER_S
     beats.send("alive", b"", 0)
     assert list(beats.read()) == ["alive"]
+    for number in range(9):
+        beats.send(f"crashed {number}", b"", 100 - number)
+    beats.send("alive", b"", 0)
+    assert list(beats.read()) == ["alive", *(f"crashed {number}" for number in range(4, 9))]
 
 
 def test_watching_goes_on_while_there_is_no_model(redis_server, open_store, name):

@@ -24,6 +24,7 @@ HEALTHY = {
     "model_up": "1x120",
     "learning": "1x60 0 1x60",  # a takeover
     "lag_messages": "0x110 50000x3 0x10",  # a burst
+    "last_star_age_seconds": "1x120",
     "reviews_total": "0+1000x120",
     "rated_total": "0+1000x120",
     "dead_letters_total": "900x110 899x5 900x5",  # Redis lost a commit.
@@ -35,6 +36,11 @@ TROUBLE = {
     "StarcastNoLiveWorker": {"learning": "1x115 0x5"},
     "StarcastLagging": {"lag_messages": "0+1000x120"},
     "StarcastReviewsButNoStars": {"rated_total": "0+1000x30 30000x90"},
+    "StarcastSilent": {
+        "last_star_age_seconds": "20000+60x120",
+        "reviews_total": "7x120",
+        "dead_letters_total": "0x120",
+    },
     "StarcastDeadLetters": {"dead_letters_total": "0x110 0+10x10"},
     "StarcastDrift": {"drift_alarms_total": "0x110 1x10"},
     "StarcastReviewBombing": {"bombing_alarms_total": "0x110 1x10"},

@@ -85,7 +85,7 @@ def test_an_explanation_comes_on_request(client):
         ("", b"{", 400, "not valid JSON"),
         ("", b'{"text": "\\ud83d"}', 400, "not valid JSON"),
         ("", b'[{"text": ""}, {"text": 5}]', 400, "$[1].text"),
-        ("", b'{"review": "good"}', 400, "none of `text`"),
+        ("", b'{"review": "good"}', 400, "review 1 has no `text`"),
         ("", b'{"x": ' + b"[" * 100_000, 400, "nested too deeply"),
         ("", json.dumps({"reviewer_id": "r" * 1025}), 400, "length <= 1024"),
         ("?explain=1", json.dumps({"text": "\ufdfa" * 4000}), 400, "once normalised"),

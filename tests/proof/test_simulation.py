@@ -17,6 +17,7 @@ from hypothesis.stateful import (
 from tests.proof.checker import Verdict
 from tests.proof.recording import take_out_the_commits_checks
 from tests.proof.simulation import FAULTS, World, simulate
+from worker.monitor.pulse import Pulse
 
 COMMANDS = ["MULTI", "RPUSH", "EVAL", "UNLINK", "EXEC"]
 COMMIT_STEPS = [f"{kind} {command}" for kind in ("commit", "fold") for command in COMMANDS]
@@ -310,3 +311,19 @@ def test_the_checker_sees_the_least_damage(world, damage, expected):
     world.settle()
     damage(world)
     assert world.check() == expected
+
+
+def test_a_worker_whose_every_commit_fails_never_says_that_it_learns(world, monkeypatch):
+    roles = set()
+    monkeypatch.setattr(Pulse, "beat", lambda _, role, reason=None: roles.add(role))
+    worker = world.start()
+    world.settle()
+    assert worker.run_to("fetch")
+    assert "learning" in roles
+    world.broker.append(world.topics.reviews, b'{"review_id": "one more"}')
+    for attempt in range(3):
+        assert worker.run_to("commit RPUSH")
+        worker.step("request lost")
+        if not attempt:
+            roles.clear()
+    assert roles == {"waiting"}

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Unpack
 
 import click
+from click.core import ParameterSource
 
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
@@ -53,17 +54,20 @@ def demo(
     from worker.settings import Settings
 
     watched, say = sys.stdout.isatty(), partial(click.echo, err=as_json)
+    source_of = click.get_current_context().get_parameter_source
+    if not dumps and ParameterSource.COMMANDLINE in map(source_of, reading):
+        raise click.UsageError("--scale and the other options of a file need a DUMP")
     check_outputs(dumps, reading["rejects"])
     reviews: Iterable[Review]
     with ExitStack() as stack:
         if dump := stack.enter_context(open_dump(dumps, reading)) if dumps else None:
             name, settings = dump.files[0].rpartition("/")[2], Settings(dump.scale)
             reviews = itertools.islice(itertools.chain.from_iterable(dump.chunks()), count)
+            length = min(filter(None, [count, dump.length]), default=None)
         else:
             name, settings = "Synthetic reviews", Settings()
-            reviews = eventful_reviews(
-                count or (WATCHED_COUNT if watched else UNWATCHED_COUNT), seed
-            )
+            length = count or (WATCHED_COUNT if watched else UNWATCHED_COUNT)
+            reviews = eventful_reviews(length, seed)
         stop = stop_on_signals()
         show = Demo(settings, say)
         site = Site(name, show.observer, "A demo, in memory.")
@@ -79,7 +83,13 @@ def demo(
         click.echo(f"The dashboard is on {url}" + "; Ctrl-C ends it" * watched, err=True)
         say(f"{name}: each is predicted, and its star is learned a little later.\n")
 
-        show.run(reviews, rate or (WATCHED_RATE if watched else math.inf), site.advisor.lock, stop)
+        show.run(
+            reviews,
+            length,
+            rate or (WATCHED_RATE if watched else math.inf),
+            site.advisor.lock,
+            stop,
+        )
         show.finish()
         if not dump:
             show.compare_reviewers()

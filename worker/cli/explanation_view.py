@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 import click
 import msgspec
 
-from producers.scale import Scale
 from worker.cli.output import aligned
 from worker.explanation import Explained, Piece
+from worker.settings import Settings
 
 _BAR_CHARACTERS, _MAX_BARS, _WORDS_LISTED = 40, 21, 5
 _FAINT = 0.15  # of the strongest word's stars
 
 
-def show_explained(prediction: Explained, scale: Scale, as_json: bool) -> None:
+def show_explained(prediction: Explained, settings: Settings, as_json: bool) -> None:
     if as_json:
         click.echo(msgspec.json.encode(prediction))
         return
@@ -27,19 +27,24 @@ def show_explained(prediction: Explained, scale: Scale, as_json: bool) -> None:
     up = [f"{word} {stars:+.2f}" for word, stars in ranked if stars >= 0.005]
     down = [f"{word} {stars:+.2f}" for word, stars in ranked[::-1] if stars <= -0.005]
     history = (
-        f"{prediction.reviewer_history:,} stars learned" if prediction.reviewer_id else "none given"
+        f"stars learned: {prediction.reviewer_history:,}"
+        if prediction.reviewer_id
+        else "none given"
     )
+    product = "" if why.product else "  (unknown)" if prediction.product_id else "  (none given)"
     lines = {
         "rating": f"{prediction.predicted_rating:5.2f}  (star {prediction.predicted_star:g})",
         "baseline": f"{why.baseline:5.2f}  (an empty review)",
         "words": f"{why.words:+.2f}",
-        "product": f"{why.product:+.2f}" + "  (none given)" * (not prediction.product_id),
+        "product": f"{why.product:+.2f}" + product,
         "reviewer": f"{why.reviewer:+.2f}  ({history})",
         "raised by": ", ".join(up[:_WORDS_LISTED]) or "no word",
         "lowered by": ", ".join(down[:_WORDS_LISTED]) or "no word",
     }
-    bars = _bars(scale.stars(), prediction.probabilities)
-    click.echo("\n".join([*aligned(lines), "", *bars, "", _coloured(pieces)]))
+    click.echo("\n".join([*aligned(lines), ""]))
+    if settings.learner != "paper":  # which gives one number
+        click.echo("\n".join([*_bars(settings.scale.stars(), prediction.probabilities), ""]))
+    click.echo(_coloured(pieces))
 
 
 def _bars(stars: Sequence[float], chances: Sequence[float]) -> Iterator[str]:

@@ -40,8 +40,9 @@ def access_options(command: F) -> F:
 def access_of(given: AccessOptions) -> "Access":
     from worker.serve.access import Access
 
-    if given["token"] is not None and len(given["token"]) < MIN_TOKEN_CHARACTERS:
+    token = given["token"] and given["token"].strip()  # A secret's file ends in a newline.
+    if token is not None and len(token) < MIN_TOKEN_CHARACTERS:
         raise click.UsageError(
             f"a token has {MIN_TOKEN_CHARACTERS} characters or more, as from `openssl rand -hex 16`"
         )
-    return Access(given["host"], given["token"], given["no_token"], given["allow_host"])
+    return Access(given["host"], token, given["no_token"], given["allow_host"])

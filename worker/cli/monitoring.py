@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 WATCH_EVERY_S = 2.0
+REDIS_TIMEOUT_S = 3.0  # so that the page and Prometheus hear the cause before they give up
 
 _model_file = options.option(
     "--model",
@@ -124,7 +125,7 @@ def predict(
     review.review_id = ""
     with _observing(redis, name, model) as observer:
         predictor = Predictor.latest(observer.store, [review])
-    show_explained(explain(predictor, review), predictor.settings.scale, as_json)
+    show_explained(explain(predictor, review), predictor.settings, as_json)
 
 
 @contextmanager
@@ -138,5 +139,5 @@ def _observing(
     if model:
         yield Observer(model_file.load(model))
         return
-    with closing(RedisStore(redis, name)) as store:
+    with closing(RedisStore(redis, name, REDIS_TIMEOUT_S)) as store:
         yield Observer(store, store.heartbeats.read, max_star_age_s)

@@ -36,17 +36,16 @@ def watch_status(observer: Observer, as_json: bool, every_s: float, stop: Event)
         else:
             click.echo(_problem(failure))
         if not as_json:
-            click.echo(f"\nas of {time.strftime('%X')}; Ctrl-C ends it\n")
+            click.echo(f"\nas of {time.strftime('%X')}; Ctrl-C ends it")
         if stop.wait(every_s):
             return
 
 
 def _lines(status: Status, live: bool) -> Iterator[str]:
-    yield from map(_problem, status.problems)
     lines = summary_lines(status)
     lines.pop("rolling", None)
-    lines["lag"] = f"{status.lag:,} messages at the last commit"
     if live:
+        lines["lag"] = f"{status.lag:,} messages at the last commit"
         speeds = rate(status.predictions_per_s), rate(status.stars_per_s)
         lines["speed"] = "{} reviews and {} stars a second, over the last minute".format(*speeds)
         lines["last star"] = ago(status.last_star_age_s)
@@ -58,6 +57,8 @@ def _lines(status: Status, live: bool) -> Iterator[str]:
     for table in _workers(status), _windows(status), _by_history(status), _latest(status):
         if rows := list(table):
             yield from ("", *rows)
+    if status.problems:  # Last, where a short terminal still shows them.
+        yield from ("", *map(_problem, status.problems))
 
 
 def _problem(text: str) -> str:
@@ -71,7 +72,7 @@ def _workers(status: Status) -> Iterator[str]:
         yield line("worker", "role", "heartbeat", "last batch")
     for each in status.workers:
         batch = "–" if each.last_batch_s is None else duration(each.last_batch_s)
-        role, age = each.role if each.alive else "DEAD", f"{duration(each.heartbeat_age_s)} ago"
+        role, age = each.shown_role, f"{duration(each.heartbeat_age_s)} ago"
         yield click.style(line(each.worker, role, age, batch), fg=None if each.alive else "red")
 
 
@@ -99,5 +100,6 @@ def _latest(status: Status) -> Iterator[str]:
     for alarm in status.latest_alarms[:_SHOWN]:
         yield f"{alarm.kind} alarm, {ago(now_s - alarm.time_s)}: {alarm.message}"
     for each in status.latest_mismatches[:_SHOWN]:
-        stars = f"{each.rating:g} for {each.predicted_rating:.1f}"
-        yield f"mismatch, {ago(now_s - each.time_s)}: {stars}, {each.excerpt[:40]!r}"
+        stars = f"rated {each.rating:g}, expected {each.predicted_rating:.1f}"
+        words = each.excerpt[:28] + "…" * (len(each.excerpt) > 28)
+        yield f"mismatch, {ago(now_s - each.time_s)}: {stars}: {words!r}"

@@ -55,7 +55,8 @@ class Intake:
         lag = 0
         for (name, partition), lane in self._lanes.items():
             topics[name].places[partition] = place = lane.place
-            lag += max(lane.end, lane.fetched_to) - place.next
+            written_to = self._written_to[TopicPartition(name, partition)]
+            lag += max(lane.end, lane.fetched_to, written_to) - place.next
         # Keep the place in topics that this start does not read, for a start that does.
         return Offsets(self._start.topics | topics, lag)
 
@@ -87,7 +88,7 @@ class Intake:
             return
         for partition, end in self._ask(self._lanes, OffsetSpec.LATEST).items():
             self._lanes[partition].end = end
-        self._looked_s = time.monotonic()
+        self._finish_looking()
 
     def _resume(self, start: Offsets) -> None:
         """Drop what is fetched, and read every partition from its place."""
@@ -105,6 +106,12 @@ class Intake:
         self._consumer.assign(list(self._lanes))
         for partition, lane in self._lanes.items():
             self._consumer.seek(partition, lane.fetched_to)
+        self._finish_looking()
+
+    def _finish_looking(self) -> None:
+        """What waits behind an open transaction cannot be read, and is lag all the same."""
+        everything = IsolationLevel.READ_UNCOMMITTED
+        self._written_to = self._ask(self._lanes, OffsetSpec.LATEST, everything)
         self._looked_s = time.monotonic()
 
     def _read_again(self, partition: TopicPartition) -> None:
@@ -119,9 +126,12 @@ class Intake:
         self._consumer.seek(partition, first)
 
     def _ask(
-        self, partitions: Iterable[TopicPartition], spec: OffsetSpec
+        self,
+        partitions: Iterable[TopicPartition],
+        spec: OffsetSpec,
+        isolation: IsolationLevel = IsolationLevel.READ_COMMITTED,
     ) -> dict[TopicPartition, int]:
         # On the admin's connection, as the consumer's is busy with a fetch that waits for records.
         specs = dict.fromkeys(partitions, spec)
-        found = self._admin.list_partition_offsets(specs, IsolationLevel.READ_COMMITTED)
+        found = self._admin.list_partition_offsets(specs, isolation)
         return {partition: found[partition].offset for partition in specs}

@@ -54,7 +54,7 @@ class Worker:
                 self._take_a_turn()
                 return
             except (Doubt, KafkaAway) as error:
-                self.pulse.beat("waiting")
+                self.pulse.beat("waiting", str(error).rstrip("."))
                 if self.store.follower.latest_version != version:  # Work was done in between.
                     backoff_s = FIRST_BACKOFF_S
                 log.warning("%s; trying again in %g s", str(error).rstrip("."), backoff_s)

@@ -38,17 +38,22 @@ class Shift:
     def work(self, lease: Lease, stop: Event) -> None:
         """Return once stopped or drained. On any doubt, raise."""
         self._outbox.send_leftovers()
+        proven = False  # A worker whose every commit fails must not pass for one that learns.
         while not stop.is_set():
             if not lease.held:
                 raise Doubt("this worker has lost the lease")
             self._outbox.settle()
-            self._pulse.beat("waiting" if self._outbox.stuck else "learning")
+            if self._outbox.stuck:
+                self._pulse.beat("waiting", "Kafka does not confirm its messages")
+            else:
+                self._pulse.beat("learning" if proven else "waiting")
             if self._outbox.full:
                 time.sleep(_PAUSE_S)
                 continue
             records, offsets = self._intake.next_batch(), self._intake.offsets()
             if records or offsets.encode() != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
+            proven |= bool(records) or self._intake.caught_up
             self._group.keep_up(self._engine.header.offsets)
             if self._intake.caught_up:
                 # Only now: a star in the backlog must not find its review dropped.
@@ -64,12 +69,8 @@ class Shift:
         self._report()
 
     def _commit_batch(self, records: Sequence[Record], offsets: Offsets) -> None:
-        engine, topics, now_s, began_s = (
-            self._engine,
-            self._job.topics,
-            time.time(),
-            time.monotonic(),
-        )
+        engine, topics = self._engine, self._job.topics
+        now_s, began_s = time.time(), time.monotonic()
         events, dead_letters = messages.read(records, topics.reviews, engine.settings.scale)
         engine.tally.rejected += len(dead_letters)
         result = engine.process(engine.prepare(events, [now_s] * len(events)))

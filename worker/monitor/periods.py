@@ -11,7 +11,7 @@ from worker.scoreboard import SHAPE
 PERIOD = np.dtype(
     [
         ("start_s", "<f8"),
-        ("lag", "<f8"),  # at its last commit
+        ("lag", "<f8"),  # the highest at any commit
         ("predictions", "<f8"),
         ("rejected", "<f8"),
         ("board", "<f8", SHAPE),
@@ -30,8 +30,10 @@ def add(open_period: bytes, batch: Periods, length_s: int) -> tuple[bytes, list[
     period["start_s"] -= period["start_s"] % length_s
     if len(before) and before["start_s"] != period["start_s"]:
         return period.tobytes(), [open_period]
-    for name in SUMMED if len(before) else ():
-        period[name] += before[name]
+    if len(before):
+        period["lag"] = np.maximum(period["lag"], before["lag"])
+        for name in SUMMED:
+            period[name] += before[name]
     return period.tobytes(), []
 
 

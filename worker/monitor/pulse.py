@@ -11,14 +11,16 @@ from msgspec.structs import asdict, replace
 from model_store.heartbeats import Heartbeat
 
 STALE_S = 15.0
+LEASE_NEWS_S = 3.0  # A live worker that loses the lease has said so by then.
 
-Role = Literal["starting", "learning", "standby", "waiting"]  # the last, for Kafka or Redis
+Role = Literal["starting", "learning", "standby", "waiting", "failed"]
 
 
 class Doing(msgspec.Struct, frozen=True):
     """What a heartbeat says."""
 
     role: Role = "starting"
+    reason: str | None = None  # for which it waits, or has failed
     last_batch_s: float | None = None  # from its records to its commit
     batches: int = 0
     batches_s: float = 0.0
@@ -29,13 +31,18 @@ class WorkerState(Doing, frozen=True, kw_only=True):
     heartbeat_age_s: float
     alive: bool
 
+    @property
+    def shown_role(self) -> str:
+        return self.role if self.alive or self.role == "failed" else "dead"
+
     @classmethod
     def of(cls, worker: str, heartbeat: Heartbeat) -> "WorkerState":
         doing = msgspec.json.decode(heartbeat.value, type=Doing)
+        age_s, stale_s = heartbeat.age_s, STALE_S
         if doing.role == "learning" and not heartbeat.holds_lease:
-            doing = replace(doing, role="waiting")
-        age_s = heartbeat.age_s
-        return cls(**asdict(doing), worker=worker, heartbeat_age_s=age_s, alive=age_s < STALE_S)
+            doing, stale_s = replace(doing, role="waiting"), LEASE_NEWS_S
+        alive = age_s < stale_s and doing.role != "failed"
+        return cls(**asdict(doing), worker=worker, heartbeat_age_s=age_s, alive=alive)
 
 
 class Pulse:
@@ -49,12 +56,15 @@ class Pulse:
     def role(self) -> Role:
         return self._doing.role
 
-    def beat(self, role: Role) -> None:
-        self._doing, self._beat_s = replace(self._doing, role=role), time.monotonic()
+    def beat(self, role: Role, reason: str | None = None) -> None:
+        """A reason stands for as long as the role does."""
+        if reason or role != self.role:
+            self._doing = replace(self._doing, role=role, reason=reason)
+        self._beat_s = time.monotonic()
 
     def count_batch(self, took_s: float) -> None:
-        doing = self._doing
-        self._doing = Doing(doing.role, took_s, doing.batches + 1, doing.batches_s + took_s)
+        count, total_s = self._doing.batches + 1, self._doing.batches_s + took_s
+        self._doing = replace(self._doing, last_batch_s=took_s, batches=count, batches_s=total_s)
 
     def heartbeat(self, holds_lease: bool) -> Heartbeat:
         age_s = time.monotonic() - self._beat_s

@@ -99,7 +99,7 @@ class Observer:
         self, workers: Sequence[WorkerState], state: MonitorState, now_s: float
     ) -> Iterator[str]:
         if not _is_learning(workers):
-            yield f"no worker is learning{_why_not(workers)}"
+            yield f"no worker is learning: {_why_not(workers)}"
         since_s = state.started_s if state.last_star_s is None else state.last_star_s
         quiet_s = now_s - (since_s or now_s)
         if quiet_s > self.max_star_age_s:
@@ -114,11 +114,12 @@ def _is_learning(workers: Sequence[WorkerState]) -> bool:
 
 def _why_not(workers: Sequence[WorkerState]) -> str:
     if not workers:
-        return ": none is running"
+        return "none is running"
     latest = min(workers, key=lambda worker: worker.heartbeat_age_s)
-    if latest.alive and latest.heartbeat_age_s < 3:
-        return ": see the workers' logs"
-    return f": the last heartbeat was {duration(latest.heartbeat_age_s)} ago"
+    heard = f"the last heartbeat was {duration(latest.heartbeat_age_s)} ago"
+    if not latest.alive:
+        return f"{heard}, and said: {latest.reason}" if latest.reason else heard
+    return next((each.reason for each in workers if each.alive and each.reason), heard)
 
 
 def _age_s(time_s: float | None, now_s: float) -> float | None:

@@ -27,7 +27,7 @@ class Span(NamedTuple):
 
 SPANS = {
     "1m": Span("minute", "moments", 60, 2, {-60: "1 min ago", -30: "30 s"}),
-    "5m": Span("5 min", "moments", 300, 2, {-300: "5 min ago", -180: "3", -60: "1"}),
+    "5m": Span("5 min", "moments", 300, 2, {-300: "5 min ago", -150: "2½ min"}),
     "1h": Span("hour", "minutes", 3600, 60, {-3600: "1 h ago", -1800: "30 min"}),
     "1d": Span("day", "minutes", 86400, 600, {-86400: "24 h ago", -43200: "12 h"}),
 }

@@ -8,7 +8,7 @@ from msgspec import Meta
 from msgspec.structs import astuple
 
 from producers.errors import BadMessage
-from producers.events import Id, Review, decode_json
+from producers.events import Id, Review, decode_json, id_text
 from worker.explanation import Explained
 from worker.predictions import Prediction
 
@@ -40,11 +40,11 @@ def read(body: bytes, explains: bool) -> tuple[list[Review], bool]:
     questions = asked if isinstance(asked, list) else [asked]
     if len(questions) > (limit := MAX_EXPLAINED if explains else MAX_REVIEWS):
         raise TooMuch(f"one request takes {limit} reviews{' with explain' * explains}; send fewer")
-    reviews = []
-    for review_id, *fields in map(astuple, questions):
-        if fields == [None] * len(fields):
-            raise BadMessage("a review has none of `text`, `title`, `reviewer_id` and `product_id`")
-        reviews.append(Review("" if review_id is None else review_id, *fields))
+    if Question() in questions:
+        raise BadMessage(
+            f"review {questions.index(Question()) + 1} has no `text`, nor any other known field"
+        )
+    reviews = [Review(id_text(review_id), *rest) for review_id, *rest in map(astuple, questions)]
     return reviews, isinstance(asked, list)
 
 
@@ -57,6 +57,7 @@ def openapi() -> dict[str, Any]:
     failures = {
         "400": "The body is not a review, or a list of them.",
         "401": "The server has a token, and the request lacks it.",
+        "403": "The server has no token, and was called by a name that it does not know.",
         "413": f"The body has over {MAX_BODY_BYTES >> 20} MiB, or over {MAX_REVIEWS:,} reviews "
         f"({MAX_EXPLAINED} with explain).",
         "503": "There is no model yet, or its store is out of reach.",
@@ -78,7 +79,7 @@ def openapi() -> dict[str, Any]:
         "responses": {
             "200": {
                 "description": "A prediction, or a list of them in the order asked.",
-                **_content({"anyOf": [*plain["anyOf"], *explained["anyOf"]]}),
+                **_content({"anyOf": [*plain["anyOf"][::-1], *explained["anyOf"][::-1]]}),
             },
             **{code: {"description": why, **_content(error)} for code, why in failures.items()},
         },

@@ -23,6 +23,7 @@ async function refresh() {
     heardAt = Date.now();
     for (const part of document.querySelectorAll("[data-live]")) swap(part, page.getElementById(part.id));
     document.title = page.title;
+    document.dispatchEvent(new Event("refreshed"));
   } else {
     document.title = "No connection · starcast";
     offline.textContent = `The server does not answer. These figures are from ${new Date(heardAt).toLocaleTimeString()}.`;

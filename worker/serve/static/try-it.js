@@ -33,7 +33,10 @@ async function predict() {
   } catch {
     shown = [element("p", { className: "bad" }, "The server does not answer.")];
   }
-  if (mine === turn) answer.replaceChildren(...shown);
+  if (mine !== turn) return;
+  const scrolled = answer.querySelector(".reading")?.scrollTop ?? 0;
+  answer.replaceChildren(...shown);
+  answer.querySelector(".reading")?.scrollTo(0, scrolled);
 }
 
 function show(prediction) {
@@ -43,7 +46,7 @@ function show(prediction) {
   return [
     element("div", { className: "verdict" }, element("b", {}, prediction.predicted_rating.toFixed(2)),
       element("div", { className: "parts" }, element("span", {}, "baseline ", element("b", {}, baseline.toFixed(2))),
-        part("words", words), part("product", product), part(history, reviewer))),
+        part("words", words), part(prediction.product_id && !product ? "product (unknown)" : "product", product), part(history, reviewer))),
     bars(prediction),
     coloured(title.length ? [...title, { text: "\n", stars: null }, ...text] : text),
   ];
@@ -52,6 +55,7 @@ function show(prediction) {
 // On a fine scale, one bar takes in several stars.
 function bars({ probabilities, predicted_star }) {
   const stars = JSON.parse(document.getElementById("stars").textContent);
+  if (stars.length !== probabilities.length) return "";
   const width = Math.ceil(stars.length / MAX_BARS);
   const groups = [];
   for (let first = 0; first < stars.length; first += width) {
@@ -70,7 +74,7 @@ function bars({ probabilities, predicted_star }) {
 
 function coloured(pieces) {
   const strongest = pieces.reduce((most, piece) => Math.max(most, Math.abs(piece.stars)), 0.05);
-  const reading = element("p", { className: "reading" });
+  const reading = element("p", { className: "reading", dir: "auto" });
   for (const { text, stars } of pieces) {
     const word = () => element("mark", { className: mood(stars), title: `${signed(stars)} stars` }, text);
     reading.append(stars === null ? text : styled(word(), "--share", Math.abs(stars) / strongest));
@@ -101,6 +105,6 @@ form.addEventListener("click", async ({ target }) => {
   predict();
 });
 for (const name of ["reviewer_id", "product_id"]) form.elements[name].addEventListener("focus", offerIds);
-// A page that was opened before there was a model.
-new MutationObserver(predict).observe(document.getElementById("stars"), { childList: true });
+// The model goes on learning. The answer stays still under the pointer, for the words' tooltips.
+document.addEventListener("refreshed", () => answer.querySelector("mark:hover") || predict());
 predict();
