@@ -135,9 +135,8 @@ def _guard(rows: Rows, j: int, star: float, work: Scratch) -> bool:
     row = head.nearest_row(window, star)
 
     chance = bombing.honest_chance(shared.usual[row], work.per_head_row[row])
-    alarm = j != NOBODY and bombing.weigh(watch, row, chance)
     bombing.learn_usual(shared.usual, row, watch, rows.products[j, HISTORY], shared.history[0])
-    return alarm
+    return j != NOBODY and bombing.weigh(watch, row, chance)
 
 
 @part

@@ -14,7 +14,9 @@ from typing import NamedTuple
 from worker.model.compiled import part
 from worker.model.learner import Weights, clip
 
-BOMB_SHARE = 0.75  # π
+BOMB_SHARE = 0.8  # π
+# Lower, and honestly loved products raise alarms. Higher, and a bomb is learned before it is seen.
+TRUST_IN_MODEL = 0.7
 MIN_CHANCE = 0.02  # so that a handful of stars is never enough, however odd they are
 ALARM_EVIDENCE = 18.0
 # Suspicion lasts until the evidence is back at 0. This bounds the honest stars that that takes.
@@ -32,12 +34,12 @@ class Watch(NamedTuple):
 
 @part
 def honest_chance(usual_share: float, predicted: float) -> float:
-    """q: halfway from the star's usual share to the model's chance for it, if that is higher.
+    """q: most of the way from the star's usual share to the model's chance, if that is higher.
 
     The model's chance alone would not do. It learns a bomb faster than the evidence grows, and
     after a real change it would make even the usual stars look odd.
     """
-    return max((usual_share + predicted) / 2, usual_share, MIN_CHANCE)
+    return max(usual_share + TRUST_IN_MODEL * max(predicted - usual_share, 0.0), MIN_CHANCE)
 
 
 @part
@@ -59,9 +61,11 @@ def learn_usual(
 ) -> None:
     """Update each star's share of the site's recent ones, given the product's `history`.
 
-    A suspect's star counts only for the product's part in all that was learned. So a bomb cannot
-    make itself usual, while a product that is the whole site cannot stay unusual.
+    A suspect's star counts only for the product's part in all that was learned, and not at all
+    in an unbroken run. So a bomb does not become usual, but a change in the whole site does.
     """
+    if watch.evidence[0] == MAX_EVIDENCE:
+        return
     weight = history / site_history if watch.suspected[0] else 1.0
     rate = weight / min(site_history + len(usual), USUAL_MEMORY_STARS)
     for other in range(len(usual)):
