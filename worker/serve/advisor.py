@@ -17,11 +17,10 @@ _SAMPLED, _OFFERED = 400, 30
 class Known(msgspec.Struct):
     reviewer_id: str | None
     history: int
-    lean: float  # stars above what an empty review by nobody gets
 
 
 class Examples(msgspec.Struct):
-    reviewers: list[Known]  # the harshest first
+    reviewers: list[Known]
     products: list[str]
 
 
@@ -40,10 +39,6 @@ class Advisor:
     def examples(self) -> Examples:
         """Ids to try, from a sample: its reviewers are those with the longest histories."""
         sample = [Review("", each) for each in self._store.some_ids("reviewers", _SAMPLED)]
-        known = [
-            Known(each.reviewer_id, each.reviewer_history, each.predicted_rating - each.text_rating)
-            for each in self.predict(sample)
-        ]
+        known = [Known(each.reviewer_id, each.reviewer_history) for each in self.predict(sample)]
         busiest = sorted(known, key=lambda each: -each.history)[:_OFFERED]
-        products = self._store.some_ids("products", _OFFERED)
-        return Examples(sorted(busiest, key=lambda each: each.lean), sorted(products))
+        return Examples(busiest, sorted(self._store.some_ids("products", _OFFERED)))

@@ -22,12 +22,14 @@ function styled(made, name, value) {
 const signed = (stars) => (stars <= -0.005 ? "−" : "+") + Math.abs(stars).toFixed(2);
 const mood = (stars) => (Math.abs(stars) < 0.005 ? "" : stars > 0 ? "good" : "bad");
 
+const ask = (path, body) => fetch(at(path), { method: "POST", body: JSON.stringify(body) });
+const typed = () => Object.fromEntries(new FormData(form));
+
 async function predict() {
   const mine = ++turn;
   let shown;
   try {
-    const body = JSON.stringify(Object.fromEntries(new FormData(form)));
-    const reply = await fetch(at("predict?explain=true"), { method: "POST", body });
+    const reply = await ask("predict?explain=true", typed());
     const prediction = await reply.json();
     shown = reply.ok ? show(prediction) : [element("p", { className: "bad" }, prediction.error)];
   } catch {
@@ -87,10 +89,17 @@ async function offerIds() {
   if (!reply?.ok) return [];
   const { reviewers, products } = await reply.json();
   const option = (value, label = "") => element("option", { value, label });
-  const about = (each) => `${each.history.toLocaleString("en")} learned, leans ${signed(each.lean)}`;
+  const about = (each) => `${each.history.toLocaleString("en")} learned`;
   document.getElementById("reviewers").replaceChildren(...reviewers.map((each) => option(each.reviewer_id, about(each))));
   document.getElementById("products").replaceChildren(...products.map((id) => option(id)));
   return reviewers;
+}
+
+// Of the typed review: one who is harsh on praise may be mild on complaints.
+async function harshestFirst() {
+  const reviews = (await offerIds()).map(({ reviewer_id }) => ({ ...typed(), reviewer_id }));
+  const reply = await ask("predict", reviews).catch(() => null);
+  return reply?.ok ? (await reply.json()).sort((one, other) => one.predicted_rating - other.predicted_rating) : [];
 }
 
 form.addEventListener("input", () => {
@@ -100,7 +109,7 @@ form.addEventListener("input", () => {
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("click", async ({ target }) => {
   if (!target.dataset.pick) return;
-  const reviewers = target.dataset.pick === "none" ? [] : await offerIds();
+  const reviewers = target.dataset.pick === "none" ? [] : await harshestFirst();
   form.elements.reviewer_id.value = reviewers.at(target.dataset.pick === "harsh" ? 0 : -1)?.reviewer_id ?? "";
   predict();
 });
