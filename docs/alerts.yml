@@ -76,5 +76,5 @@ groups:
           max by (model) (starcast_bombing_alarms_total) - min by (model) (min_over_time(starcast_bombing_alarms_total[30m])) > 0
         labels: {severity: warning}
         annotations:
-          summary: A product of {{ $labels.model }} gets stars that contradict their reviews.
+          summary: A product of {{ $labels.model }} keeps getting the same star, and is not learned.
           runbook: docs/runbook.md#starcastreviewbombing

@@ -72,7 +72,8 @@ class Recorder:
         learned = result.steps.review[result.steps.learns()]
         for outcome in np.flatnonzero(result.bombed).tolist():
             product_id = id_text(result.reviews[learned[outcome]].product_id)
-            message = f"the stars of product {product_id!r} keep contradicting their reviews"
+            star = result.outcomes["star"][outcome]
+            message = f"product {product_id!r} keeps getting the star {star:g}, and is not learned"
             yield Alarm("bombing", now_s, first + outcome, message, product_id)
 
 
