@@ -3,6 +3,15 @@
 NO_DATA = "no data"
 
 
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "star"), counted(1200, "star"), counted(0, "mismatch")
+    ('1 star', '1,200 stars', '0 mismatches')
+    """
+    ending = "" if count == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
 def duration(seconds: float) -> str:
     """
     >>> [duration(seconds) for seconds in (0.0042, 1.26, 45, 600, 9000, 400_000)]

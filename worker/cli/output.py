@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from worker.summary import Summary
-from worker.wording import error, share
+from worker.wording import counted, error, share
 
 if TYPE_CHECKING:
     from worker.replay.trial import ReplaySummary
@@ -27,14 +27,14 @@ def summary_lines(s: Summary) -> dict[str, str]:
     lines = {
         "model": f"scale {s.scale}, {s.learner} learner, D = {s.dimensions}",
         "reviews": f"{s.reviews:,} predicted, {s.rated:,} rated",
-        "pending": f"{s.waiting_reviews:,} reviews, {s.waiting_stars:,} stars",
-        "other": f"{s.rejected:,} rejected, {s.repeats:,} repeats, {s.edits:,} edits, "
-        f"{s.expired:,} expired",
+        "pending": f"{counted(s.waiting_reviews, 'review')}, {counted(s.waiting_stars, 'star')}",
+        "other": f"{s.rejected:,} rejected, {counted(s.repeats, 'repeat')}, "
+        f"{counted(s.edits, 'edit')}, {s.expired:,} expired",
         "error": "no stars yet",
     }
     if s.rated:
         lines["error"] = f"RMSE {s.rmse:.3f}, MAE {s.mae:.3f}, star MAE {s.star_mae:.3f}"
-        lines["rolling"] = f"{s.rolling_error()} over the last {s.rolling_stars:,} stars"
+        lines["rolling"] = f"{s.rolling_error()} over the last {counted(s.rolling_stars, 'star')}"
     return lines
 
 

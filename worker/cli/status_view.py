@@ -11,7 +11,7 @@ import msgspec
 from model_store.errors import Doubt, NoModel
 from worker.cli.output import aligned, summary_lines
 from worker.monitor.status import Observer, Status
-from worker.wording import NO_DATA, ago, duration, error, rate, share
+from worker.wording import NO_DATA, ago, counted, duration, error, rate, share
 
 _SHOWN = 3  # of the latest alarms, and of the mismatches
 
@@ -45,13 +45,13 @@ def _lines(status: Status, live: bool) -> Iterator[str]:
     lines = summary_lines(status)
     lines.pop("rolling", None)
     if live:
-        lines["lag"] = f"{status.lag:,} messages at the last commit"
+        lines["lag"] = f"{counted(status.lag, 'message')} at the last commit"
         speeds = rate(status.predictions_per_s), rate(status.stars_per_s)
         lines["speed"] = "{} reviews and {} stars a second, over the last minute".format(*speeds)
         lines["last star"] = ago(status.last_star_age_s)
     lines["noticed"] = (
-        f"{status.mismatches:,} mismatches, {status.drift_alarms:,} drift alarms, "
-        f"{status.bombing_alarms:,} bombing alarms"
+        f"{counted(status.mismatches, 'mismatch')}, {counted(status.drift_alarms, 'drift alarm')}, "
+        f"{counted(status.bombing_alarms, 'bombing alarm')}"
     )
     yield from aligned(lines)
     for table in _workers(status), _windows(status), _by_history(status), _latest(status):

@@ -19,6 +19,7 @@ _TEMPLATES.filters.update(
     count="{:,}".format,
     star="{:g}".format,
     ago=wording.ago,
+    counted=wording.counted,
     duration=wording.duration,
     error=wording.error,
     rate=wording.rate,
