@@ -43,7 +43,7 @@ def memory_for_each(folder, scale, commit_of):
 def things(reviews):
     def rows(kind, id_of):
         def commit_of(engine, numbers):
-            row = getattr(engine._learner, f"new_{kind}").tobytes()
+            row = getattr(engine.learner, f"new_{kind}").tobytes()
             return Commit(engine.header, rows={f"{kind}s": {id_of(n): row for n in numbers}})
 
         return commit_of
