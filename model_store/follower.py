@@ -9,7 +9,7 @@ from model_store.contract import Header
 from model_store.errors import StoreError
 from model_store.format import check_format
 from model_store.redis_keys import Keys
-from model_store.term_log import TermCopy
+from model_store.term_log import TermCopy, versions_of
 from model_store.version import count_of
 
 log = logging.getLogger(__name__)
@@ -59,8 +59,9 @@ class Follower:
             if not fields:
                 return None
             terms = self._rebuild(fields, pieces, entries)
+            self._report_loss([fields[b"snapshot"].decode(), *versions_of(entries)])
         self._terms = terms
-        self.saw(terms.version)
+        self.latest_version = terms.version
         return State(self.read_header(fields), terms, int(fields[b"learned_count"]), replies)
 
     def hand_over(self) -> State | None:
@@ -68,10 +69,12 @@ class Follower:
         state, self._terms = self.follow(), None
         return state
 
-    def saw(self, version: str) -> None:
-        if self.latest_version and (lost := count_of(self.latest_version) - count_of(version)) > 0:
-            log.warning("Redis has lost its last %d commits; the learner reads those again", lost)
-        self.latest_version = version
+    def _report_loss(self, versions: Sequence[str]) -> None:
+        """By token, as another worker may already have made up the count."""
+        seen = self.latest_version
+        if seen and count_of(seen) >= count_of(versions[0]) and seen not in versions:
+            lost = max(count_of(seen) - count_of(versions[-1]), 1)
+            log.warning("Redis has lost %d or more commits; the learner reads those again", lost)
 
     def _rebuild(self, fields: _Fields, pieces: list[bytes], entries: list[bytes]) -> TermCopy:
         self.read_header(fields)  # which checks the format

@@ -61,7 +61,7 @@ class RedisStore:
         own = {"format": FORMAT, "term_rows": rows, "term_columns": columns, "learned_count": 0}
         transaction.set_fields(keys.header, {**header._asdict(), **own, "version": version})
         transaction.apply(self._connection, self.lease.token, "")
-        self.follower.saw(version)
+        self.follower.latest_version = version
 
     def load(self) -> tuple[Header, TermTable]:
         if not (state := self.follower.hand_over()):
@@ -135,7 +135,7 @@ class RedisStore:
         else:
             loaded.count(entry, version)
         self._learned_count = learned_count
-        self.follower.saw(version)
+        self.follower.latest_version = version
         return version
 
     def outbox(self) -> dict[str, bytes]:

@@ -75,6 +75,10 @@ class TermCopy:
         self.log_bytes += len(entry)
 
 
+def versions_of(log: Sequence[bytes]) -> list[str]:
+    return [_ENTRY.decode(packed).version for packed in log]
+
+
 def snapshot_pieces(table: TermTable) -> list[memoryview]:
     whole = table.astype(_VALUE, copy=False).data.cast("B")
     starts = range(0, len(whole), SNAPSHOT_PIECE_BYTES)

@@ -145,6 +145,30 @@ def test_a_standby_follows_the_log_and_reads_the_snapshot_only_after_a_fold(
     assert np.array_equal(standby.load()[1], table)
 
 
+@pytest.mark.parametrize("made_up", [0, 2, 3])
+def test_lost_commits_are_reported_even_if_their_count_is_reached_again(
+    store, open_store, redis_client, keys, caplog, made_up
+):
+    standby = open_store()
+    standby.follower.follow()
+    earlier = redis_client.dump(keys.header)
+    for _ in range(2):
+        store.commit(Commit(HEADER))
+    standby.follower.hand_over()
+    standby.follower.follow()
+    assert not caplog.text
+
+    redis_client.delete(keys.log)
+    redis_client.restore(keys.header, 0, earlier, replace=True)
+    store.load()
+    for _ in range(made_up):
+        store.commit(Commit(HEADER))
+    caplog.clear()
+    for _ in range(2):
+        standby.follower.follow()
+    assert caplog.text.count(f"Redis has lost {1 if made_up else 2} or more commits") == 1
+
+
 def test_a_user_who_lacks_one_command_makes_no_half_commit(store, redis_server, redis_client, name):
     redis_client.execute_command("ACL SETUSER", name, "on", "nopass", "~*", "+@all", "-ltrim")
     store.lease.release()
