@@ -30,8 +30,9 @@ def test_a_model_file_holds_the_whole_model(saved, tmp_path):
 
 def test_a_file_that_is_damaged_cut_short_or_newer_is_refused(saved, tmp_path):
     data, path, middle = saved[0], tmp_path / "m", len(saved[0]) // 2
-    flipped = data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
-    for damaged in flipped, data[:middle], b"":
+    # One flipped bit may inflate to the very same bytes, as the table is mostly alike.
+    overwritten = data[:middle] + bytes(range(64)) + data[middle + 64 :]
+    for damaged in overwritten, data[:middle], b"":
         path.write_bytes(damaged)
         with pytest.raises(StoreError, match="not a model file, or is damaged"):
             model_file.load(path)
