@@ -9,7 +9,7 @@ from model_store.contract import Header
 from model_store.errors import StoreError
 from model_store.format import check_format
 from model_store.redis_keys import Keys
-from model_store.term_log import TermCopy, versions_of
+from model_store.term_log import TermCopy
 from model_store.version import count_of
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class Follower:
             if not fields:
                 return None
             terms = self._rebuild(fields, pieces, entries)
-            self._report_loss([fields[b"snapshot"].decode(), *versions_of(entries)])
+            self._report_loss(terms.versions)
         self._terms = terms
         self.latest_version = terms.version
         return State(self.read_header(fields), terms, int(fields[b"learned_count"]), replies)

@@ -131,7 +131,7 @@ class RedisStore:
 
         transaction.apply(self._connection, self.lease.token, loaded.version)
         if folds:
-            self._loaded = TermCopy(loaded.table, version)
+            self._loaded = TermCopy(loaded.table, [version])
         else:
             loaded.count(entry, version)
         self._learned_count = learned_count

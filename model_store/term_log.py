@@ -36,16 +36,23 @@ class TermCopy:
     """One process's table, and how much of the log it has taken in since the snapshot."""
 
     table: TermTable
-    version: str
-    log_entries: int = 0
+    versions: list[str]  # the snapshot's, and then each entry's
     log_bytes: int = 0
+
+    @property
+    def version(self) -> str:
+        return self.versions[-1]
+
+    @property
+    def log_entries(self) -> int:
+        return len(self.versions) - 1
 
     @classmethod
     def of_snapshot(cls, pieces: Sequence[bytes], shape: tuple[int, int], version: str) -> Self:
         if sum(map(len, pieces)) != shape[0] * shape[1] * _VALUE.itemsize:
             raise StoreError("its term snapshot is missing or incomplete")
         table = np.concatenate([np.frombuffer(piece, _VALUE) for piece in pieces])
-        return cls(table.reshape(shape), version)
+        return cls(table.reshape(shape), [version])
 
     def follow(self, log: Sequence[bytes]) -> None:
         """Apply entries for as long as each is the child of the version reached."""
@@ -70,13 +77,8 @@ class TermCopy:
         return fits and self.log_entries < MAX_LOG_ENTRIES
 
     def count(self, entry: bytes, version: str) -> None:
-        self.version = version
-        self.log_entries += 1
+        self.versions.append(version)
         self.log_bytes += len(entry)
-
-
-def versions_of(log: Sequence[bytes]) -> list[str]:
-    return [_ENTRY.decode(packed).version for packed in log]
 
 
 def snapshot_pieces(table: TermTable) -> list[memoryview]:
