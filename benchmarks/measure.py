@@ -20,10 +20,14 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+def read_reviews(dump):
+    with xopen(dump) as lines:
+        return list(map(json.loads, lines))
+
+
 def write_copies(dump, copies, path, shuffled=False):
     """Each copy has fresh review and reviewer ids."""
-    with xopen(dump) as lines:
-        reviews = list(map(json.loads, lines))
+    reviews = read_reviews(dump)
     order = [(copy, review) for copy in range(copies) for review in reviews]
     if shuffled:
         random.Random(0).shuffle(order)

@@ -3,6 +3,7 @@
 import random
 import statistics
 
+import msgspec
 import numpy as np
 
 from benchmarks.bombing import rise
@@ -17,8 +18,7 @@ SEEDS = range(5)
 
 
 def news(name, reviews, learner="adaptive"):
-    fields = "review_id", "reviewer_id", "product_id", "title", "text"
-    events = [Review(*map(r.get, fields), rating=float(r["rating"])) for r in reviews]
+    events = msgspec.convert(reviews, list[Review])
     return watch(new_engine(learner, f"1:{STARS[name]}"), events, 4000)
 
 

@@ -16,9 +16,8 @@ from contextlib import closing
 from pathlib import Path
 
 import msgspec
-from xopen import xopen
 
-from benchmarks.measure import RUNS, starcast
+from benchmarks.measure import RUNS, read_reviews, starcast
 from model_store.redis_store import RedisStore
 from producers.events import Review
 from tests.driving import STARCAST, new_engine, without_starcast_variables
@@ -51,8 +50,7 @@ def median_ms(client, path, bodies):
 
 
 def main(dump, scale, folder):
-    with xopen(dump) as lines:
-        reviews = list(map(json.loads, lines))
+    reviews = read_reviews(dump)
     with start_redis(folder) as redis:
         learn(redis.url, reviews, scale)
         for command in ["status"], ["predict", "good"]:

@@ -1,7 +1,6 @@
 """The real streams as columns, and a learner driven over them without the engine."""
 
 import copy
-import json
 import os
 import random
 import re
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from xopen import xopen
 
+from benchmarks.measure import read_reviews
 from worker.model.adaptive import AdaptiveLearner
 from worker.model.learner import MEAN, PROBABILITIES, Reviews, Rows, Steps
 from worker.model.terms import find_terms
@@ -23,8 +22,7 @@ _WORD = re.compile(r"(\w+)")
 
 
 def read(name):
-    with xopen(Path(os.environ["STARCAST_DATA"]) / f"{name}.jsonl.gz") as lines:
-        return list(map(json.loads, lines))
+    return read_reviews(Path(os.environ["STARCAST_DATA"]) / f"{name}.jsonl.gz")
 
 
 def print_row(*cells):

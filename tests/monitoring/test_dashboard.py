@@ -10,10 +10,9 @@ from model_store.memory import MemoryStore
 from producers.events import Review
 from producers.synthetic import eventful_reviews, synthetic_reviews
 from tests.driving import new_engine
-from tests.monitoring.watching import LEARNER, served, watch
+from tests.monitoring.watching import LEARNER, PRAISE, served, watch
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script> <b onclick=x </div>'
-PRAISE = "The sound is superb. The case is perfect. The build is simply excellent."
 QUIET = [
     f"--disable-{what}"
     for what in ("gpu", "quic", "background-networking", "component-update", "sync")

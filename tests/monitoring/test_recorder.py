@@ -12,14 +12,12 @@ from producers.events import Review, Star
 from producers.scale import Scale
 from producers.synthetic import eventful_reviews, synthetic_reviews
 from tests.driving import feed, new_engine
-from tests.monitoring.watching import LEARNER, watch
+from tests.monitoring.watching import LEARNER, PRAISE, watch
 from worker.engine import Engine
 from worker.monitor.drift import MAX_BLOCKS, DriftDetector
 from worker.monitor.state import DriftState
 from worker.monitor.status import Observer
 from worker.tally import OUTCOME
-
-PRAISE = "The sound is superb. The case is perfect. The build is simply excellent."
 
 
 def status_of(engine, heartbeats=LEARNER):

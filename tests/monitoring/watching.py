@@ -14,6 +14,7 @@ from worker.serve.listener import listening
 
 LEARNER = {"host:1": Heartbeat(0.2, True, b'{"role": "learning"}')}
 LOOPBACK = Access()
+PRAISE = "The sound is superb. The case is perfect. The build is simply excellent."
 
 
 def watch(engine, events, batch_size=500, now_s=None):
