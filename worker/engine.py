@@ -75,7 +75,7 @@ class Engine(Predictor):
         restored = Restored(self.store.waiting(batch.keys), first=len(batch.reviews))
         reviews, terms = batch.reviews + restored.reviews, batch.terms
         if restored.reviews:
-            terms = terms.followed_by(self._find_terms(restored.reviews))
+            terms = Terms.joined([terms, self._find_terms(restored.reviews)])
         numbers = self._blank_predictions(len(reviews))
         numbers[len(batch.reviews) :] = restored.predictions.reshape(-1, numbers.shape[1])
 

@@ -93,9 +93,7 @@ class Predictor:
         return reviewers, products, bombed
 
     def _find_terms(self, reviews: Sequence[Review]) -> Terms:
-        titles = [review.title or "" for review in reviews]
-        texts = [review.text or "" for review in reviews]
-        return find_terms(titles, texts, pairs=self.learner.word_pairs)
+        return terms_of(reviews, pairs=self.learner.word_pairs)
 
     def _blank_predictions(self, count: int) -> Floats:
         return np.zeros((count, PROBABILITIES + self.settings.scale.size))
@@ -106,6 +104,11 @@ def as_read(review: Review) -> Review:
     if len(title) > MAX_TITLE_CHARACTERS or len(text) > MAX_TEXT_CHARACTERS:
         return replace(review, title=title[:MAX_TITLE_CHARACTERS], text=text[:MAX_TEXT_CHARACTERS])
     return review
+
+
+def terms_of(reviews: Sequence[Review], *, pairs: bool) -> Terms:
+    titles = [review.title or "" for review in reviews]
+    return find_terms(titles, [review.text or "" for review in reviews], pairs=pairs)
 
 
 @functools.lru_cache(maxsize=8)

@@ -20,11 +20,7 @@ class RowSet:
     def __init__(
         self, read: ReadRows, kind: RowKind, ids: Iterable[Id | None], new: Weights
     ) -> None:
-        texts = list(map(id_text, ids))
-        self._ids = list(dict.fromkeys(["", *texts]))  # "" comes first, as NOBODY
-        number = dict(zip(self._ids, count()))
-        self.index: Indexes = np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
-
+        self._ids, self.index = numbered(ids)
         blank = new.tobytes()
         rows = [blank, *(row or blank for row in read(kind, self._ids[1:]))]
         self.matrix: Weights = np.frombuffer(bytearray().join(rows), new.dtype).reshape(
@@ -37,6 +33,17 @@ class RowSet:
         chosen[NOBODY] = False
         ids = map(self._ids.__getitem__, np.flatnonzero(chosen).tolist())
         return dict(zip(ids, as_bytes(self.matrix[chosen]), strict=True))
+
+
+def numbered(ids: Iterable[Id | None]) -> tuple[list[str], Indexes]:
+    """The distinct ids, of which the first is NOBODY's, and where each given one is among them.
+
+    >>> numbered(["b", None, 7, "b"])
+    (['', 'b', '7'], array([1, 0, 2, 1]))
+    """
+    texts = list(map(id_text, ids))
+    number = dict(zip(dict.fromkeys(["", *texts]), count()))
+    return list(number), np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
 
 
 def as_bytes(array: NDArray[Any]) -> list[bytes]:

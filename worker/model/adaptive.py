@@ -196,6 +196,8 @@ def _learn_factor(party: Party, f: int, gradient: float, e0: float, s: float) ->
 @part
 def _learn_offsets(offsets: Offsets, e: Floats, s: float, drift: float) -> None:
     variance = offsets.variance[0]
+    if variance == 0:  # They are switched off, as in an ablation, and must regain none.
+        return
     for f in range(len(e)):
         offsets.values[f] += variance * e[f]
     offsets.variance[0] += drift - variance * variance / s

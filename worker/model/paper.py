@@ -8,6 +8,7 @@ that range.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,11 +46,19 @@ MAX_WEIGHT = 100.0
 W0, FACTORS, STEPS = 0, 1, -1
 
 
+class Descent(NamedTuple):
+    """The defaults suit one pass over a stream. `starcast evaluate` tunes them for many."""
+
+    alpha: float = ALPHA
+    beta: float = BETA
+    pace: float = 1.0  # multiplies the learning rate
+
+
 class PaperLearner:
     word_pairs = False
 
     def __init__(self, dimensions: int) -> None:
-        self._d = dimensions
+        self._d, self.descent = dimensions, Descent()
         self.new_reviewer = np.zeros(FACTORS + dimensions, np.float32)
         self.new_product = self.new_reviewer.copy()
         self.new_product[FACTORS:] = 1  # At 0, u and v would give each other no gradient.
@@ -61,7 +70,7 @@ class PaperLearner:
     def run(
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
     ) -> NDArray[np.bool_]:
-        _run(rows, reviews, steps, predictions, np.zeros(FACTORS + self._d))
+        _run(rows, reviews, steps, predictions, self.descent, np.zeros(FACTORS + self._d))
         return np.zeros(len(steps.review), bool)  # The paper has no guard against bombing.
 
     def _random_rows(self, count: int, seed: int) -> Weights:
@@ -73,7 +82,9 @@ class PaperLearner:
 
 
 @kernel
-def _run(rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats, z: Floats) -> None:
+def _run(
+    rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats, descent: Descent, z: Floats
+) -> None:
     place_per_r = (predictions.shape[1] - PROBABILITIES - 1) / 4
     for step, review in enumerate(steps.review):
         bag, i, j = bag_of(reviews, review), reviews.reviewer[review], reviews.product[review]
@@ -94,7 +105,8 @@ def _run(rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats, z: Flo
             prediction[REVIEWER_HISTORY] = u[HISTORY]
             _write_estimate((estimate + 2) * place_per_r, prediction)
         if not math.isnan(steps.star[step]):
-            _learn(rows, bag, i, j, z, estimate - (steps.star[step] / place_per_r - 2))
+            e = estimate - (steps.star[step] / place_per_r - 2)
+            _learn(rows, bag, i, j, z, e, descent)
 
 
 @part
@@ -113,18 +125,19 @@ def learning_rate(steps_taken: float) -> float:
 
 
 @part
-def _learn(rows: Rows, bag: Bag, i: int, j: int, z: Floats, e: float) -> None:
+def _learn(rows: Rows, bag: Bag, i: int, j: int, z: Floats, e: float, descent: Descent) -> None:
+    alpha, beta, pace = descent
     u, v = rows.reviewers[i], rows.products[j]
-    rate = learning_rate(rows.shared[STEPS])
-    _descend_terms(rows, bag, W0, e, ALPHA, rate)
+    rate = pace * learning_rate(rows.shared[STEPS])
+    _descend_terms(rows, bag, W0, e, alpha, rate)
     rate *= FACTOR_RATE_SHARE
     for f in range(FACTORS, len(z)):
         u_f, v_f = u[f], v[f]
-        _descend_terms(rows, bag, f, e * u_f * v_f, BETA, rate)
+        _descend_terms(rows, bag, f, e * u_f * v_f, beta, rate)
         if i != NOBODY:
-            u[f] = _descend(u_f, e * z[f] * v_f, BETA, rate)
+            u[f] = _descend(u_f, e * z[f] * v_f, beta, rate)
         if j != NOBODY:
-            v[f] = _descend(v_f, e * z[f] * u_f, BETA, rate)
+            v[f] = _descend(v_f, e * z[f] * u_f, beta, rate)
     u[HISTORY] += i != NOBODY
     v[HISTORY] += j != NOBODY
     rows.shared[STEPS] += 1

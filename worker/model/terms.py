@@ -39,9 +39,10 @@ class Terms(NamedTuple):
         rows: TermRows = self.rows[np.repeat(chosen, np.diff(self.starts))]
         return rows
 
-    def followed_by(self, other: "Terms") -> "Terms":
-        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
-        return Terms(np.concatenate([self.rows, other.rows]), starts)
+    @staticmethod
+    def joined(parts: Sequence["Terms"]) -> "Terms":
+        counts = np.concatenate([(0,), *(np.diff(some.starts) for some in parts)])
+        return Terms(np.concatenate([some.rows for some in parts]), counts.cumsum())
 
 
 def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = True) -> Terms:
