@@ -1,5 +1,8 @@
 """Figures as people read them, in the terminal and on pages alike."""
 
+from collections.abc import Sequence
+from decimal import Decimal
+
 NO_DATA = "no data"
 
 
@@ -10,6 +13,18 @@ def counted(count: int, noun: str) -> str:
     """
     ending = "" if count == 1 else "es" if noun.endswith("ch") else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def first_of(names: Sequence[str]) -> str:
+    """
+    >>> first_of(["a.csv"]), first_of(["a.csv", "b.csv", "c.csv"])
+    ('a.csv', 'a.csv and 2 more')
+    """
+    return names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:20]) + (", …" if names[20:] else "")
 
 
 def duration(seconds: float) -> str:
@@ -37,6 +52,14 @@ def error(stars: float | None) -> str:
 
 def share(part: float | None) -> str:
     return "–" if part is None else f"{part:.1%}".replace("-", "−")
+
+
+def density(part: float) -> str:
+    """
+    >>> density(0.00001234), density(0.0159), density(1)
+    ('0.0012%', '1.6%', '100%')
+    """
+    return f"{Decimal(f'{100 * part:.2g}'):f}%"
 
 
 def rate(per_s: float) -> str:

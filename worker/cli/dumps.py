@@ -1,6 +1,5 @@
 """What the commands that read dumps share: their options, the rejects file and the progress bar."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import click
 from producers.errors import InputError
 from producers.scale import Scale
 from worker.cli.options import F, option, output_file, together
+from worker.cli.progress import bar
 
 if TYPE_CHECKING:
     from producers.dump.reader import Dump
@@ -88,7 +88,7 @@ def open_dump(names: Sequence[str], options: DumpOptions) -> Iterator["Dump"]:
         options["encoding"],
     )
     with _rejects_file(options["rejects"]) as on_reject, ExitStack() as stack:
-        with _bar("reading") as on_read:
+        with bar("reading") as on_read:
             dump = stack.enter_context(Dump(names, reading, on_reject, on_read))
         yield dump
 
@@ -118,18 +118,5 @@ def with_progress(what: str, dump: "Dump") -> Iterator[Iterator[list["Row"]]]:
             yield chunk
             advance(len(chunk))
 
-    with _bar(what, dump.length) as advance:
+    with bar(what, dump.length) as advance:
         yield chunks()
-
-
-@contextmanager
-def _bar(what: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
-    """A bar of reviews, on a terminal only. Once it has closed, counting does nothing."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from tqdm.contrib.logging import tqdm_logging_redirect
-
-    looks: dict[str, Any] = {"unit": " reviews", "unit_scale": True, "leave": False}
-    with tqdm_logging_redirect(desc=what, total=total, **looks) as bar:
-        yield bar.update

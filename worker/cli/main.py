@@ -7,7 +7,7 @@ import click
 
 from model_store.errors import StoreError
 from producers.errors import InputError
-from worker.cli import demo, monitoring, online, replay
+from worker.cli import demo, evaluate, monitoring, online, replay
 
 
 class _Starcast(click.Group):
@@ -29,7 +29,7 @@ def main(context: click.Context) -> None:
     logging.getLogger("kafka").propagate = False
 
 
-for command in (demo.demo, replay.replay, online.run, online.publish):
+for command in (demo.demo, replay.replay, evaluate.evaluate, online.run, online.publish):
     main.add_command(command)
 for command in (monitoring.status, monitoring.serve, monitoring.predict):
     main.add_command(command)

@@ -95,5 +95,6 @@ horizon = option(
     default="30d",
     help="How long a review or star waits for the other.",
 )
+report = output_file("--report", "Write a report here, as one HTML file.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = option("--seed", default=0, help="Chooses the synthetic stream.")

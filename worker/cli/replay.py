@@ -23,7 +23,7 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.dimensions
 @options.option("--content-only", is_flag=True, help="Train without reviewer and product rows.")
 @options.output_file("--predictions", "Write each prediction here: .jsonl, .csv or .parquet.")
-@options.output_file("--report", "Write a report here, as one HTML file.")
+@options.report
 @options.output_file("--save", "Write the model here, for `serve` and `predict`.")
 @options.as_json
 def replay(

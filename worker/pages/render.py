@@ -6,6 +6,7 @@ import jinja2
 
 from worker import wording
 from worker.pages.axes import Axis
+from worker.scoreboard import gain
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("worker.pages"),
@@ -14,14 +15,17 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(around=Axis.around, Axis=Axis, zip=zip)
+_TEMPLATES.globals.update(around=Axis.around, Axis=Axis, gain=gain, zip=zip)
 _TEMPLATES.filters.update(
     count="{:,}".format,
     star="{:g}".format,
     ago=wording.ago,
     counted=wording.counted,
+    density=wording.density,
     duration=wording.duration,
     error=wording.error,
+    first_of=wording.first_of,
+    some_of=wording.some_of,
     rate=wording.rate,
     share=wording.share,
 )
