@@ -1,8 +1,5 @@
 """The HTML report. The reviews are synthetic."""
 
-import re
-from html.parser import HTMLParser
-
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -11,28 +8,9 @@ from producers.events import Review, encode
 from producers.scale import Scale
 from producers.synthetic import synthetic_reviews
 from tests.driving import starcast_json
+from tests.html_page import MARKUP, Page
 from worker.report import findings
 from worker.report.record import CONTENT_ONLY, PERSONAL, SCORED
-
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-class Page(HTMLParser):
-    """The tags and attributes, and the text of each figure by its caption."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes = set(), []
-        self.source = path.read_text("utf-8")
-        self.feed(self.source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes += attributes
-
-    def figure(self, caption):
-        (figure,) = re.findall(rf"<figcaption>{caption}<(.*?)</figure>", self.source, re.DOTALL)
-        return re.sub(r"<[^>]*>", " ", figure).split()
 
 
 @pytest.fixture
@@ -62,9 +40,7 @@ def test_the_report_shows_both_models_own_figures_and_loads_and_runs_nothing(rep
     assert "13 Sep 2020" in " ".join(page.figure("Rolling RMSE"))
     assert page.source.count("<svg") == 6
 
-    assert not page.tags & {"script", "img", "iframe"}
-    assert [value for name, value in page.attributes if name in ("href", "src")] == ["data:,"]
-    assert not re.search(r"\bnan\b|url\(|@import", page.source)
+    page.assert_loads_and_runs_nothing()
 
 
 @pytest.mark.parametrize(

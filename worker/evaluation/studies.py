@@ -1,7 +1,5 @@
 """The paper's studies of popularity and activity, density and D, and the ablation of starcast."""
 
-import math
-
 import numpy as np
 
 from worker.evaluation import learners
@@ -44,11 +42,13 @@ def group_starts(counts: Indexes) -> list[int]:
     [1, 2, 3, 4, 6, 8]
     """
     starts: list[int] = []
-    rest = np.sort(counts)
-    while len(rest):
-        last = rest[math.ceil(len(rest) / (GROUPS - len(starts))) - 1]
-        starts.append(int(rest[0]))
-        rest = rest[rest > last]
+    values, sizes = np.unique(counts, return_counts=True)
+    for to_make in range(min(GROUPS, len(values)), 0, -1):
+        starts.append(int(values[0]))
+        # Each group that is still to come keeps at least one value.
+        totals = sizes.cumsum()[: len(values) - to_make + 1]
+        taken = abs(totals - sizes.sum() / to_make).argmin() + 1
+        values, sizes = values[taken:], sizes[taken:]
     return starts
 
 
