@@ -15,7 +15,7 @@ RUNS = 3
 # A child starts with its parent's peak memory, so a small process in between starts the command.
 _PEAK_KIB = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -40,7 +40,13 @@ def write_copies(dump, copies, path, shuffled=False):
 
 def starcast(*arguments):
     """Run a command. Returns its seconds and its peak memory in MB."""
+    return starcast_printing(*arguments)[1:]
+
+
+def starcast_printing(*arguments):
+    """The same, after what it printed."""
     command = [sys.executable, "-S", "-c", _PEAK_KIB, STARCAST, *map(str, arguments)]
     began_s = time.perf_counter()
-    peak_kib = int(subprocess.check_output(command, env=without_starcast_variables()))
-    return time.perf_counter() - began_s, peak_kib * 1024 / 1e6
+    output = subprocess.check_output(command, env=without_starcast_variables(), text=True)
+    printed, _, peak_kib = output.rstrip().rpartition("\n")
+    return printed, time.perf_counter() - began_s, int(peak_kib) * 1024 / 1e6

@@ -51,7 +51,7 @@ def error(stars: float | None) -> str:
 
 
 def share(part: float | None) -> str:
-    return "–" if part is None else f"{part:.1%}".replace("-", "−")
+    return "–" if part is None else f"{part:z.1%}".replace("-", "−")
 
 
 def density(part: float) -> str:

@@ -32,7 +32,7 @@ def sentences(tmp_path):
 @pytest.fixture
 def validation(sentences):
     def validation(rows, scale="1:5"):
-        scale, (reviews, stars) = Scale.parse(scale), rated_reviews(rows, seed=0)
+        scale, (reviews, stars, *_) = Scale.parse(scale), rated_reviews(rows, seed=0)
         corpus = Corpus.of(reviews, scale, SentenceJudge(sentences).positive_shares(reviews))
         return CrossValidation(corpus, scale.places(stars), 0, lambda *_: nullcontext(lambda: None))
 

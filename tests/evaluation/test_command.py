@@ -63,7 +63,7 @@ def test_the_seed_alone_decides_a_rows_result(evaluate, sentences):
         return json.loads(evaluate(synthetic_reviews(400), *options))
 
     every = found()
-    assert every["reviews"] == 300
+    assert every["reviews"] + every["copies"] == 300
     assert list(every["methods"]) == list(METHODS)
     some = found("--methods", "Random,SVM+PSP", "--methods", "MF")["methods"]
     assert some == {name: every["methods"][name] for name in ("Random", "MF", "SVM+PSP")}
@@ -89,7 +89,7 @@ def test_any_twenty_reviews_get_a_table_and_a_report(evaluate, sentences, tmp_pa
 @pytest.mark.parametrize(
     ("count", "options", "says"),
     [
-        (19, [], "needs at least 20 rated reviews, and found 19"),
+        (19, [], "needs at least 20 rated reviews that are no reposts, and found 19"),
         (20, ["--methods", "Reg,lasso"], "no method 'lasso'; choose from Random, Majority"),
         (20, ["--methods", "Reg+PSP"], "PSP needs labelled sentences, from --sentences DIR"),
         (20, ["--report", "/no/such/folder.html"], "cannot write /no/such/folder.html"),
@@ -115,5 +115,5 @@ worker.cli.main.main(["evaluate", "reviews.csv"])
 def test_on_real_reviews_each_method_reaches_its_reference_error(data):
     dump = data / "instruments.jsonl.gz"
     found = starcast_json("evaluate", dump, "--sentences", data / "sentences")["methods"]
-    reference = [2.229, 1.030, 0.864, 0.710, 0.838, 0.768, 0.842, 0.696, 0.639]
+    reference = [2.229, 1.030, 0.864, 0.710, 0.838, 0.783, 0.842, 0.696, 0.639]
     assert [found[name]["rmse"] for name in METHODS] == pytest.approx(reference, rel=0.015)

@@ -40,7 +40,7 @@ def test_no_guess_depends_on_its_own_folds_stars_and_every_other_folds_does(vali
     before, after = (each.run("", METHODS) for each in (honest, honest._replace(stars=stars)))
 
     tested = np.concatenate([fold.split.test for fold in before.folds])
-    assert sorted(tested) == list(range(150))
+    assert sorted(tested) == list(range(len(stars)))
     for name in METHODS:
         pairs = zip(before.guesses[name], after.guesses[name], strict=True)
         same = [np.array_equal(a.rating, b.rating) and a.setting == b.setting for a, b in pairs]
@@ -52,7 +52,7 @@ def test_the_starcast_row_is_the_engine_after_one_pass_over_the_training_reviews
         replace(r, reviewer_id=None) if n % 9 == 0 else r
         for n, r in enumerate(synthetic_reviews(900))
     ]
-    reviews, _ = rated_reviews(rows, seed=0)
+    reviews = rated_reviews(rows, seed=0).reviews
     crossed = validation(rows)
     split, engine = first_fold(crossed).split, new_engine()
     feed(engine, [reviews[review] for review in split.train])
@@ -116,12 +116,15 @@ def test_the_svm_chooses_among_at_most_21_stars_that_training_has(validation):
     assert error_of(METHODS["SVM"].guesser, crossed) < 5
 
 
-def test_rows_with_one_id_are_one_review_and_those_with_no_star_are_left_out():
+def test_no_review_comes_twice_and_none_without_a_star():
     rated = [Review(n, text="Fine", rating=3) for n in range(20)]
     late = [Review("late", "ann", text="Waits"), Review("late", rating=5)]
-    reviews, stars = rated_reviews([*rated, *late, *rated, Review("never", text="Waits")], seed=0)
+    posts = [Review(f"p{n}", who, text="Long" * 10, rating=n + 1) for n, who in enumerate("aba")]
+    rows = [*rated, *late, *rated, *posts, Review("never", text="Waits")]
+    reviews, stars, unrated, reposts = rated_reviews(rows, seed=0)
+    assert (unrated, reposts) == (1, 1)
     found = [(review.text, star) for review, star in zip(reviews, stars, strict=True)]
-    assert sorted(found) == [("Fine", 3)] * 20 + [("Waits", 5)]
+    assert sorted(found) == [("Fine", 3)] * 20 + [("Long" * 10, 1), ("Long" * 10, 2), ("Waits", 5)]
 
 
 @pytest.mark.parametrize("limit", ["MAX_REVIEWS", "MAX_CHARACTERS"])

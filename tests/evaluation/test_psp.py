@@ -9,16 +9,16 @@ from tests.evaluation.conftest import write_sentences
 from worker.evaluation.baselines import labels_of
 from worker.evaluation.folds import Fold
 from worker.evaluation.labelling import pull
-from worker.evaluation.methods import METHODS
+from worker.evaluation.methods import METHODS, controls_for
 from worker.evaluation.sentences import SentenceJudge
 
 SHARES = {
     "Superb! It came on a Tuesday. Dreadful.<br />Perfect": 2 / 3,
     "Useless\nI use it daily": 0,
     "Délicieux.": 1,
-    "This was a gift.": 0.5,
-    "Unheard-of vocabulary": 0.5,
-    "": 0.5,
+    "This was a gift.": np.nan,
+    "Unheard-of vocabulary": np.nan,
+    "": np.nan,
 }
 
 
@@ -28,7 +28,7 @@ SHARES = {
 def test_a_share_counts_only_subjective_sentences(tmp_path, encoding, newline):
     judge = SentenceJudge(write_sentences(tmp_path, encoding, newline))
     shares = judge.positive_shares([Review("r", text=text) for text in SHARES])
-    assert dict(zip(SHARES, shares, strict=True)) == SHARES
+    assert dict(zip(SHARES, shares, strict=True)) == pytest.approx(SHARES, nan_ok=True)
 
 
 def test_a_missing_kind_of_sentence_is_named(sentences):
@@ -54,10 +54,11 @@ def test_the_pull_is_the_definition_written_out(seed, k):
 
 def test_psp_adds_what_a_bag_of_words_cannot_count(validation):
     rows = [
-        Review(n, text="Superb. " * (1 + n % 5) + "Dreadful. " * (5 - n % 5), rating=1 + n % 5)
+        Review(n, n, text="Superb. " * (1 + n % 5) + "Dreadful. " * (5 - n % 5), rating=1 + n % 5)
         for n in range(200)
     ]
     names = "Reg", "SVM", "Reg+PSP", "SVM+PSP"
-    scores = validation(rows).run("", {name: METHODS[name] for name in names}).scores()
-    assert min(scores["Reg"].mae, scores["SVM"].mae) > 1
-    assert scores["Reg+PSP"].mae == scores["SVM+PSP"].mae == 0
+    methods = {name: METHODS[name] for name in names}
+    scores = validation(rows).run("", methods | controls_for(methods)).scores()
+    assert scores.pop("Reg+PSP").mae == scores.pop("SVM+PSP").mae == 0
+    assert [score.mae > 1 for score in scores.values()] == [True] * 4

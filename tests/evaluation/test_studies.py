@@ -69,8 +69,11 @@ def test_each_claim_can_hold_fail_or_be_unclear():
     }
     better = table | {"Reg": score(4, 4, 4, 4, 4), "MF": table["Tensor"]}
     points = [Point("1", 5, table), Point("2+", 5, better)]
-    by_d = [Point("4", 5, {"Tensor": table["MF"]}), Point("6", 5, table)]
-    found = [*findings.of_table(table), *findings.of_studies(Studies(points, [], [], by_d, {}))]
+    by_d = [Point(d, 5, {"Tensor": table["MF"]}) for d in "034"] + [Point("6", 5, table)]
+    found = [
+        *findings.of_table(table, {}, has_ids=True),
+        *findings.of_studies(Studies(points, [], [], by_d, {})),
+    ]
     assert {
         each.claim: (each.verdict, each.evidence) for each in found if "in RMSE" not in each.claim
     } == {
@@ -80,5 +83,9 @@ def test_each_claim_can_hold_fail_or_be_unclear():
         "starcast has the lowest RMSE": ("fails", "2.000 against 1.000 for Tensor"),
         "Tensor's gain over Reg is larger on unpopular products": ("fails", "66.7% against 75.0%"),
         "Tensor's gain over MF is larger on unpopular products": ("holds", "50.0% against 0.0%"),
-        "no D above 4 lowers Tensor's MAE by 1%": ("fails", "2.000 against 1.000 for D = 6"),
+        "Tensor beats itself with no factors in MAE": ("unclear", "2.000 against 2.000"),
+        "D = 4 is enough for Tensor's MAE, to within 1%": (
+            "fails",
+            "2.000 against 1.000 for D = 6",
+        ),
     }

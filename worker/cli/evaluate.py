@@ -31,7 +31,9 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.option(
     "--studies", is_flag=True, help="Add the studies and the ablation. A report always has them."
 )
-@options.option("--count", type=click.IntRange(1), help="Use only this many, the first, reviews.")
+@options.option(
+    "--count", type=click.IntRange(1, 10**9), help="Use only this many rows, the first."
+)
 @options.option("--seed", type=click.IntRange(0), default=0, help="Chooses the folds.")
 @options.report
 @options.as_json

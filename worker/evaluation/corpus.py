@@ -19,6 +19,7 @@ from worker.row_set import numbered
 from worker.tally import Tally
 
 MIN_REVIEWS, MAX_REVIEWS, MAX_CHARACTERS = 20, 2_000_000, 2_000_000_000
+_REPOST_CHARACTERS = 40  # A reviewer may write "Great!" many times, of different things.
 _CHUNK = 2000
 
 T = TypeVar("T")
@@ -33,10 +34,10 @@ class Corpus(NamedTuple):
     bags: csr_array  # the words again, with the learners' value x, in a row for each review
     reviewer: Indexes
     product: Indexes
-    positive_share: Floats | None  # of its subjective sentences
+    positive_share: Floats  # of its subjective sentences
 
     @classmethod
-    def of(cls, reviews: Sequence[Review], scale: Scale, positive_share: Floats | None) -> "Corpus":
+    def of(cls, reviews: Sequence[Review], scale: Scale, shares: Floats) -> "Corpus":
         words, words_and_pairs = (
             Terms.joined([terms_of(some, pairs=pairs) for some in chunks_of(reviews)])
             for pairs in (False, True)
@@ -45,25 +46,43 @@ class Corpus(NamedTuple):
         bags.data = np.repeat(list(map(term_value, sizes.tolist())), sizes)
         _, reviewer = numbered(review.reviewer_id for review in reviews)
         _, product = numbered(review.product_id for review in reviews)
-        return cls(scale, words, words_and_pairs, bags, reviewer, product, positive_share)
+        shares = np.nan_to_num(shares, nan=0.5)  # With no such sentence it leans neither way.
+        return cls(scale, words, words_and_pairs, bags, reviewer, product, shares)
 
 
-def rated_reviews(rows: Iterable[Review], seed: int) -> tuple[list[Review], Floats]:
-    """The reviews that have a star, shuffled, and those stars.
+class Rated(NamedTuple):
+    reviews: list[Review]  # shuffled
+    stars: Floats
+    unrated: int
+    reposts: int
 
-    Rows with one id are joined as in a replay, so that no review is in two folds.
+
+def rated_reviews(rows: Iterable[Review], seed: int) -> Rated:
+    """No review may be in two folds: rows with one id are joined as in a replay, and of the
+    same words by the same reviewer only the first are kept.
     """
-    reviews = _within_limits(rows)
-    join = Join({}, set(), Tally())
+    reviews, tally = _within_limits(rows), Tally()
+    join = Join({}, set(), tally)
     arrivals = [(review, fingerprint(str(review.review_id)), 0.0) for review in reviews]
     join.run(arrivals, reviews, math.inf)
-    stars = np.array(join.stars, np.float64)
-    rated = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(stars)))
-    if len(rated) < MIN_REVIEWS:
+
+    firsts: dict[object, tuple[Review, float]] = {}
+    for number, star in zip(join.reviews, join.stars, strict=True):
+        review = reviews[number]
+        telling = len(review.text or "") >= _REPOST_CHARACTERS
+        if star is not None:
+            firsts.setdefault(
+                (review.reviewer_id, review.text) if telling else number, (review, star)
+            )
+    if len(kept := list(firsts.values())) < MIN_REVIEWS:
         raise InputError(
-            f"cross-validation needs at least {MIN_REVIEWS} rated reviews, and found {len(rated)}"
+            f"cross-validation needs at least {MIN_REVIEWS} rated reviews that are no reposts, "
+            f"and found {len(kept)}"
         )
-    return [reviews[join.reviews[step]] for step in rated.tolist()], stars[rated]
+    order = np.random.default_rng(seed).permutation(len(kept))
+    stars = np.array([star for _, star in kept], np.float64)[order]
+    reposts = len(join.newly_learned) - len(kept)
+    return Rated([kept[n][0] for n in order.tolist()], stars, tally.waiting_reviews, reposts)
 
 
 def presence(terms: Terms) -> csr_array:

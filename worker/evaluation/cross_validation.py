@@ -1,7 +1,7 @@
 """Runs methods on the same five folds, side by side on threads, and scores them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager
 from multiprocessing.pool import ThreadPool
 from typing import NamedTuple
@@ -27,6 +27,9 @@ class Guessed(NamedTuple):
     folds: list[Fold]
     guesses: dict[str, list[Guess]]
     star_step: float
+
+    def of(self, names: Collection[str]) -> "Guessed":
+        return self._replace(guesses={n: each for n, each in self.guesses.items() if n in names})
 
     def scores(self, among: Flags | None = None) -> Scores:
         """Over all that were guessed, or over some of the corpus's reviews."""
@@ -80,5 +83,9 @@ class CrossValidation(NamedTuple):
         """A learner is fitted once, for its own row and for its row with PSP."""
         guess = guesser(self.corpus, fold.split)
         for name, method in methods.items():
-            if method.guesser is guesser:
-                yield name, relabel(self.corpus, fold.split, guess) if method.relabels else guess
+            if method.guesser is guesser and method.relabels:
+                # The reviews are in a random order, so moving their shares along shuffles them.
+                shares = np.roll(self.corpus.positive_share, int(method.shuffles))
+                yield name, relabel(shares, fold.split, guess)
+            elif method.guesser is guesser:
+                yield name, guess

@@ -1,33 +1,37 @@
 """Whether the paper's findings hold on a dump, judged by paired differences over the folds."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 from scipy.stats import t as student
 
 from worker.evaluation.folds import FOLDS
+from worker.evaluation.learners import DIMENSIONS
+from worker.evaluation.methods import shuffled
 from worker.evaluation.results import Finding, Score, Scores, Studies
 from worker.model.learner import Floats
 from worker.scoreboard import gain
 from worker.wording import error, share
 
 _MEASURES = {"mae": "MAE", "rmse": "RMSE", "star_mae": "star MAE"}
-# PSP gives a whole star, so it is compared with its base learner's whole star.
-_ORDERINGS = [
-    ("Tensor", "Reg", ("mae", "rmse")),
-    ("Reg", "MF", ("mae", "rmse")),
-    ("MF", "Majority", ("mae", "rmse")),
-    ("Reg+PSP", "Reg", ("star_mae",)),
-    ("SVM+PSP", "SVM", ("star_mae",)),
-]
+_ORDER = "Tensor", "Reg", "MF", "Majority"
 _ENOUGH_D, _WORTH_MORE_D = 4, 0.01
 
 
-def of_table(table: Scores) -> Iterator[Finding]:
-    for better, worse, measures in _ORDERINGS:
-        for measure in measures if {better, worse} <= table.keys() else ():
-            claim = f"{better} beats {worse} in {_MEASURES[measure]}"
-            yield _lower(claim, table[better], table[worse], measure)
+def of_table(table: Scores, controls: Scores, *, has_ids: bool) -> Iterator[Finding]:
+    """With no ids, Tensor is a linear model and MF the mean, which the paper says nothing of."""
+    pairs = [
+        (*pair, measure) for pair in pairwise(_ORDER) for measure in ("mae", "rmse") if has_ids
+    ]
+    # PSP gives a whole star, so it is compared with its base learner's whole star.
+    for base in "Reg", "SVM":
+        pairs += [(f"{base}+PSP", other, "star_mae") for other in (base, shuffled(f"{base}+PSP"))]
+    scores = table | controls
+    for better, worse, measure in pairs:
+        if {better, worse} <= scores.keys():
+            claim = f"{better} beats {worse.replace(better, 'itself')} in {_MEASURES[measure]}"
+            yield _lower(claim, scores[better], scores[worse], measure)
     others = {name: score for name, score in table.items() if name != "starcast"}
     if "starcast" in table and others:
         rival = min(others, key=lambda name: others[name].rmse)
@@ -46,9 +50,11 @@ def of_studies(studies: Studies) -> Iterator[Finding]:
             if points[1:] and {"Tensor", other} <= points[0].methods.keys():
                 yield _gains_more(other, where, points[0].methods, points[-1].methods)
     if studies.dimensions and "Tensor" in studies.dimensions[0].methods:
-        yield _is_enough(
-            {int(point.label): point.methods["Tensor"] for point in studies.dimensions}
-        )
+        by_d = {int(point.label): point.methods["Tensor"] for point in studies.dimensions}
+        for measure in "mae", "rmse":
+            claim = f"Tensor beats itself with no factors in {_MEASURES[measure]}"
+            yield _lower(claim, by_d[DIMENSIONS], by_d[0], measure)
+        yield _is_enough(by_d)
 
 
 def verdict(margins: Floats) -> str:
@@ -83,7 +89,7 @@ def _is_enough(by_d: Mapping[int, Score]) -> Finding:
     d = min((d for d in by_d if d > _ENOUGH_D), key=lambda d: by_d[d].mae)
     enough, more = by_d[_ENOUGH_D], by_d[d]
     return Finding(
-        f"no D above {_ENOUGH_D} lowers Tensor's MAE by {_WORTH_MORE_D:.0%}",
+        f"D = {_ENOUGH_D} is enough for Tensor's MAE, to within {_WORTH_MORE_D:.0%}",
         verdict(_folds(more, "mae") - (1 - _WORTH_MORE_D) * _folds(enough, "mae")),
         f"{error(enough.mae)} against {error(more.mae)} for D = {d}",
     )

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from worker.evaluation.baselines import cheapest, labels_of
-from worker.evaluation.corpus import Corpus
-from worker.evaluation.folds import Guess, Split, rmse
+from worker.evaluation.folds import Guess, Split
 from worker.model.learner import Floats
 
 # The error is flat and bumpy in these and a try costs little, so every pair is tried.
@@ -21,13 +20,16 @@ _NEIGHBOURS = 3, 10, 30, 100, 300, 1000
 _ALPHAS = 0.0, *(round(2 ** (half / 2), 4) for half in range(-14, 5))
 
 
-def relabel(corpus: Corpus, split: Split, base: Guess) -> Guess:
-    """`base` is a tuned guess of the split's reviews, with costs."""
-    shares, rehearsal, rehearsed = corpus.positive_share, split.rehearsal(), base.rehearsed
-    if shares is None or base.costs is None or rehearsed is None or rehearsed.costs is None:
-        raise ValueError("PSP needs each review's share, and a base learner that gives costs")
+def relabel(shares: Floats, split: Split, base: Guess) -> Guess:
+    """`base` is a tuned guess of the split's reviews, with costs.
+
+    k and α are tuned for the MAE, as the distance between labels is what this method lowers.
+    """
+    rehearsal, rehearsed = split.rehearsal(), base.rehearsed
+    if base.costs is None or rehearsed is None or rehearsed.costs is None:
+        raise ValueError("PSP needs a base learner that gives costs")
     tries = _tries(shares, rehearsal.split, rehearsed.costs)
-    best = min(tries, key=lambda guess: rmse(guess, rehearsal.answers)).setting
+    best = min(tries, key=lambda guess: abs(guess.star - rehearsal.answers).mean()).setting
     costs = base.costs + best["alpha"] * pull(shares, split, int(best["k"]))
     return cheapest(labels_of(split), costs)._replace(setting=best)
 

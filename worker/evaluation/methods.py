@@ -1,6 +1,6 @@
 """The rows of the table, and what Li et al. report for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from producers.errors import InputError
@@ -18,6 +18,7 @@ class Method(NamedTuple):
     guesser: Guesser
     about: str = ""
     relabels: bool = False  # its guesses are then corrected by PSP
+    shuffles: bool = False  # the shares for that, among the reviews
     on_movies: Published | None = None
     on_epinions: Published | None = None
 
@@ -71,8 +72,20 @@ METHODS = {
         on_movies=Published(0.571, 0.736),
         on_epinions=Published(0.632, 0.813),
     ),
-    "starcast": Method(learners.starcast(), "the default learner, in one pass and not tuned"),
+    "starcast": Method(
+        learners.starcast(), "the default learner, with its default settings, in one pass"
+    ),
 }
+
+
+def controls_for(methods: Mapping[str, Method]) -> dict[str, Method]:
+    """Any neighbours pull a guess towards the usual star. What PSP adds is the gain over that."""
+    relabelling = {name: method for name, method in methods.items() if method.relabels}
+    return {shuffled(name): method._replace(shuffles=True) for name, method in relabelling.items()}
+
+
+def shuffled(name: str) -> str:
+    return f"{name} with shuffled shares"
 
 
 def choose(lists: Sequence[str], *, has_sentences: bool) -> tuple[dict[str, Method], list[str]]:

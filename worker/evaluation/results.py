@@ -22,12 +22,13 @@ class Score(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, folds: list[Errors], settings: list[dict[str, float]]) -> "Score":
-        """A small group may have no review in some folds."""
+        """A small group has more reviews in some folds than in others, and may have none."""
         measures = [
             [getattr(fold, measure) for fold in folds if fold.rated]
             for measure in ("mae", "rmse", "star_mae")
         ]
-        mae, rmse, star_mae = map(statistics.fmean, measures)
+        sizes = [fold.rated for fold in folds if fold.rated]
+        mae, rmse, star_mae = (statistics.fmean(each, sizes) for each in measures)
         mae_sd, rmse_sd, star_mae_sd = map(_deviation, measures)
         return cls(mae, rmse, star_mae, mae_sd, rmse_sd, star_mae_sd, folds, settings)
 
@@ -76,9 +77,11 @@ class Evaluation(msgspec.Struct):
     products: int
     rejected: int
     copies: int
+    unrated: int
     scale: str
     seed: int
     methods: Scores = {}
+    controls: Scores = {}
     findings: list[Finding] = []
     notes: list[str] = []
     studies: Studies | None = None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.naive_bayes import MultinomialNB
+from xopen import xopen
 
 from producers.dump.layouts.lines import encoding_of
 from producers.dump.source import explaining
@@ -20,7 +21,6 @@ from worker.model.titles import clean_title
 _FILES = {"subjective": "quote.*", "objective": "plot.*", "positive": "*.pos", "negative": "*.neg"}
 # Between sentences. Their own last marks stay with them, as "!" and "?" are words.
 _BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n|<br ?/?>")
-_NEUTRAL = 0.5
 
 
 class SentenceJudge:
@@ -32,7 +32,7 @@ class SentenceJudge:
         self._positive = _Classifier(labelled["positive"], labelled["negative"])
 
     def positive_shares(self, reviews: Sequence[Review]) -> Floats:
-        """A review with no subjective sentence gets a half."""
+        """NaN for a review with no subjective sentence."""
         return np.concatenate([self._shares(some) for some in chunks_of(reviews)])
 
     def _shares(self, reviews: Sequence[Review]) -> Floats:
@@ -42,7 +42,7 @@ class SentenceJudge:
         owner = np.repeat(np.arange(len(reviews)), list(map(len, each)))
         opinions = np.bincount(owner, subjective)
         praise = np.bincount(owner, subjective & self._positive.holds_for(words))
-        return np.where(opinions, praise / np.maximum(opinions, 1), _NEUTRAL)
+        return np.where(opinions, praise / np.maximum(opinions, 1), np.nan)
 
 
 class _Classifier:
@@ -65,9 +65,9 @@ def _words(sentences: Sequence[str]) -> Terms:
 
 def _read(folder: Path, label: str) -> list[str]:
     lines = []
-    for path in sorted(folder.rglob(_FILES[label])):
-        with explaining(str(path)):
-            saved = path.read_bytes()
+    for path in sorted(filter(Path.is_file, folder.rglob(_FILES[label]))):
+        with explaining(str(path)), xopen(path, "rb", threads=0) as file:
+            saved = file.read()
         lines += re.split("[\r\n]", saved.decode(encoding_of(saved), "replace"))
     if not (sentences := list(filter(str.strip, lines))):
         raise InputError(

@@ -12,7 +12,7 @@ from worker.scoreboard import group_names, group_of
 STUDIED = "MF", "Reg", "Tensor", "starcast"
 GROUPS = 6
 _KEPT_SHARES, _MIN_KEPT = (3 / 4, 1 / 2, 1 / 4, 1 / 8), 200
-# With D = 0 the tensor model is a linear one on Reg's words, which checks it against scikit-learn.
+# With D = 0 the tensor model is a linear one on Reg's words: what is left is the factors' gain.
 _DIMENSIONS = {
     "Tensor": (learners.tensor, (0, 1, 2, 3, 4, 6, 10)),
     "starcast": (learners.starcast, (1, 2, 3, 4, 6, 10)),
@@ -21,7 +21,7 @@ _DIMENSIONS = {
 
 def study(validation: CrossValidation, table: Guessed) -> Studies:
     """Each is of the `STUDIED` methods that the table has."""
-    table = table._replace(guesses={n: each for n, each in table.guesses.items() if n in STUDIED})
+    table = table.of(STUDIED)
     if not table.guesses:
         return Studies([], [], [], [], {})
     corpus, scores = validation.corpus, table.scores()
