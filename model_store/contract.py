@@ -1,17 +1,20 @@
 """What every store does."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 FINGERPRINT_BYTES = 12
+# About how much of a model is read at a time, when all of it is.
+PAGE_ENTRIES, PAGE_WAITING = 10_000, 500
 
 TermTable = NDArray[np.float32]
-RowKind = Literal["reviewers", "products"]
+RowKind = Literal["reviewers", "products", "signals"]
+ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
 
 # A journal is a list that commits append to, and that keeps only its latest entries.
 Journal = Literal["outcomes", "moments", "minutes", "alarms", "mismatches"]
@@ -54,6 +57,14 @@ class View(NamedTuple):
     rows: Mapping[RowKind, Mapping[str, bytes | None]]
 
 
+class Erasure(NamedTuple):
+    """What only `forget` takes out of a model."""
+
+    reviewers: Collection[str] = ()
+    mismatches: Collection[bytes] = ()
+    outbox: Collection[str] = ()  # by version
+
+
 @dataclass
 class Commit:
     """All that one batch changed. It is applied whole or not at all."""
@@ -68,6 +79,7 @@ class Commit:
     learned: Collection[bytes] = ()
     journals: dict[Journal, Sequence[bytes]] = field(default_factory=dict)
     messages: bytes = b""
+    erased: Erasure = field(default_factory=Erasure)
 
 
 class Store(Protocol):
@@ -105,6 +117,15 @@ class Store(Protocol):
 
     def learned(self, reviews: Sequence[bytes]) -> set[bytes]:
         """Those of the reviews that have been learned."""
+
+    def every_row(self, kind: RowKind) -> Iterator[dict[str, bytes]]:
+        """A page at a time, as the next two are. One may come twice."""
+
+    def every_waiting(self) -> Iterator[dict[bytes, Waiting]]:
+        """Oldest first."""
+
+    def every_learned(self) -> Iterator[list[bytes]]:
+        """One may come twice."""
 
     def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
         """The latest header, and the entries that go with it, oldest first."""

@@ -32,14 +32,18 @@ def add(read: ReadBuckets, size: int, keys: Collection[bytes]) -> dict[int, byte
     for address, stored in zip(touched, read(touched), strict=True):
         bucket = stored or b""
         if address in to_split:
-            starts = range(0, len(bucket), FINGERPRINT_BYTES)
-            homeless += [bucket[start : start + FINGERPRINT_BYTES] for start in starts]
+            homeless += keys_in(bucket)
             bucket = b""
         buckets[address] = bucket
     addresses = _addresses(list(map(_number, homeless)), new_size)
     for key, address in zip(homeless, addresses, strict=True):
         buckets[address] += key
     return buckets
+
+
+def keys_in(bucket: bytes) -> list[bytes]:
+    starts = range(0, len(bucket), FINGERPRINT_BYTES)
+    return [bucket[start : start + FINGERPRINT_BYTES] for start in starts]
 
 
 def _number(key: bytes) -> int:

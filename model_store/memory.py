@@ -1,11 +1,27 @@
 """A store in this process's memory, for replays, the demo and the Python API."""
 
 from collections import OrderedDict, deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
+from typing import TypeVar
 
-from model_store.contract import KEPT, Commit, Header, Journal, RowKind, TermTable, View, Waiting
+from model_store.contract import (
+    KEPT,
+    PAGE_ENTRIES,
+    PAGE_WAITING,
+    ROW_KINDS,
+    Commit,
+    Erasure,
+    Header,
+    Journal,
+    RowKind,
+    TermTable,
+    View,
+    Waiting,
+)
 from model_store.errors import NoModel, StoreError
+
+T = TypeVar("T")
 
 
 class MemoryStore:
@@ -15,7 +31,7 @@ class MemoryStore:
         self.description = description
         self._model: tuple[Header, TermTable] | None = None
         self._commits = 0
-        self._rows: dict[RowKind, dict[str, bytes]] = {"reviewers": {}, "products": {}}
+        self._rows: dict[RowKind, dict[str, bytes]] = {kind: {} for kind in ROW_KINDS}
         self._waiting: OrderedDict[bytes, Waiting] = OrderedDict()  # oldest first
         self._learned: set[bytes] = set()
         self._journals = {name: deque[bytes](maxlen=kept) for name, kept in KEPT.items()}
@@ -53,22 +69,22 @@ class MemoryStore:
     def learned(self, reviews: Sequence[bytes]) -> set[bytes]:
         return self._learned.intersection(reviews)
 
+    def every_row(self, kind: RowKind) -> Iterator[dict[str, bytes]]:
+        return map(dict, _pages(self._rows[kind].items(), PAGE_ENTRIES))
+
+    def every_waiting(self) -> Iterator[dict[bytes, Waiting]]:
+        return map(dict, _pages(self._waiting.items(), PAGE_WAITING))
+
+    def every_learned(self) -> Iterator[list[bytes]]:
+        return _pages(self._learned, PAGE_ENTRIES)
+
     def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
         return self.load()[0], [list(self._journals[name]) for name in names]
-
-    def as_one_commit(self) -> Commit:
-        """What brings a new store with the same table to this one's state, but for the outbox."""
-        return Commit(
-            header=self.load()[0],
-            rows=self._rows,
-            started_waiting=self._waiting,
-            learned=self._learned,
-            journals=dict(self._journals),
-        )
 
     def commit(self, commit: Commit) -> str:
         _, terms = self.load()
         self._model = commit.header, terms
+        self._erase(commit.erased)
         for kind, rows in commit.rows.items():
             self._rows[kind].update(rows)
         for key in (*commit.stopped_waiting, *commit.started_waiting):
@@ -89,3 +105,15 @@ class MemoryStore:
     def clear_outbox(self, versions: Collection[str]) -> None:
         for version in versions:
             self._outbox.pop(version, None)
+
+    def _erase(self, erased: Erasure) -> None:
+        for reviewer in erased.reviewers:
+            self._rows["reviewers"].pop(reviewer, None)
+        for entry in erased.mismatches:
+            self._journals["mismatches"].remove(entry)
+        self.clear_outbox(erased.outbox)
+
+
+def _pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])

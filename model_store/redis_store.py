@@ -1,15 +1,26 @@
 """The store in Redis. Anyone may read it; only the holder of its `lease` can write."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any, cast
 
 import msgspec
 
 from model_store import learned_ids
 from model_store.connection import Connection
-from model_store.contract import KEPT, Commit, Header, Journal, RowKind, TermTable, View, Waiting
+from model_store.contract import (
+    KEPT,
+    PAGE_ENTRIES,
+    PAGE_WAITING,
+    Commit,
+    Header,
+    Journal,
+    RowKind,
+    TermTable,
+    View,
+    Waiting,
+)
 from model_store.errors import Doubt, NoModel, StoreError
 from model_store.follower import Follower
 from model_store.format import FORMAT
@@ -32,7 +43,7 @@ class RedisStore:
         self._keys = Keys.of(name)
         self._connection = Connection(url, self._keys.header, timeout_s)
         self.description = f"model '{name}' in Redis at {self._connection.address}"
-        self.lease = Lease(self._connection, self._keys.lease)
+        self.lease = Lease(self._connection, self._keys)
         self.follower = Follower(self._connection, self._keys, self.description)
         self.heartbeats = Heartbeats(self._connection, self._keys, self.lease)
 
@@ -46,8 +57,8 @@ class RedisStore:
         return self.follower.header()
 
     def create(self, header: Header, terms: TermTable) -> None:
-        keys, version = self._keys, new_version(0)
-        stored = "EXISTS", *(key for key in keys if key not in (keys.lease, keys.heartbeats))
+        keys, version = self._keys, new_version(self._first_count())
+        stored = "EXISTS", *keys.of_the_model()
         whole, parts = self._connection.together(("EXISTS", keys.header), stored)
         if whole:
             raise Doubt(f"{self.description} exists already")
@@ -98,6 +109,21 @@ class RedisStore:
         read = partial(self._fields, self._keys.learned)
         return learned_ids.find(read, self._learned_count, reviews)
 
+    def every_row(self, kind: RowKind) -> Iterator[dict[str, bytes]]:
+        for rows in self._scan(getattr(self._keys, kind), PAGE_ENTRIES):
+            yield {key.decode(): row for key, row in rows.items()}
+
+    def every_waiting(self) -> Iterator[dict[bytes, Waiting]]:
+        for first in count(0, PAGE_WAITING):
+            page = self._read("ZRANGE", self._keys.waiting_since, first, first + PAGE_WAITING - 1)
+            if not page:
+                return
+            yield self.waiting(page)
+
+    def every_learned(self) -> Iterator[list[bytes]]:
+        for buckets in self._scan(self._keys.learned, PAGE_ENTRIES // learned_ids.PER_BUCKET):
+            yield learned_ids.keys_in(b"".join(buckets.values()))
+
     def journals(self, *names: Journal) -> tuple[Header, list[list[bytes]]]:
         reads = (("LRANGE", getattr(self._keys, name), 0, -1) for name in names)
         fields, *journals = self._connection.together(("HGETALL", self._keys.header), *reads)
@@ -117,6 +143,10 @@ class RedisStore:
             transaction = Transaction(keys, [entry])
             transaction.add("LMOVE", keys.staged, keys.log, "LEFT", "RIGHT")
 
+        transaction.add_each("HDEL", keys.reviewers, commit.erased.reviewers)
+        transaction.add_each("HDEL", keys.outbox, commit.erased.outbox)
+        for entry in commit.erased.mismatches:
+            transaction.add("LREM", keys.mismatches, 1, entry)
         for kind, rows in commit.rows.items():
             transaction.set_fields(getattr(keys, kind), rows)
         self._add_join(transaction, commit)
@@ -149,8 +179,12 @@ class RedisStore:
             with self._connection.use() as client:
                 client.hdel(self._keys.outbox, *versions)
 
+    def _first_count(self) -> int:
+        """Of a new model's version."""
+        return 0
+
     def _no_model(self) -> NoModel:
-        return NoModel(f"there is no {self.description}; `starcast run` starts one")
+        return NoModel(f"there is no {self.description}; `starcast run` or `import` starts one")
 
     def _new_snapshot(self, terms: TermTable, version: str) -> Transaction:
         transaction = Transaction(self._keys, snapshot_pieces(terms))
@@ -174,6 +208,12 @@ class RedisStore:
 
     def _fields(self, key: str, fields: Sequence[bytes | str | int]) -> list[bytes | None]:
         return self._read("HMGET", key, *fields) if fields else []
+
+    def _scan(self, key: str, size: int) -> Iterator[dict[bytes, bytes]]:
+        cursor = None
+        while cursor != 0:
+            cursor, fields = self._read("HSCAN", key, cursor or 0, "COUNT", size)
+            yield fields
 
     def _read(self, *command: bytes | str | int) -> list[Any]:
         """Read what belongs with the loaded version.

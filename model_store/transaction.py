@@ -25,8 +25,8 @@ end
 # `present` has a digit for each key that only commits change: 1 if the last commit left it there.
 _WRITES = """
 local present = redis.call('HGET', KEYS[2], 'present') or ''
-for at = 6, #KEYS do
-    if present:sub(at - 5, at - 5) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
+for at = 7, #KEYS do
+    if present:sub(at - 6, at - 6) == '1' and redis.call('EXISTS', KEYS[at]) == 0 then
         local way_on = "restore Redis, or delete the model's other keys"
         return redis.error_reply('ERR the key ' .. KEYS[at] .. ' has vanished; ' .. way_on)
     end
@@ -41,14 +41,15 @@ while at <= #ARGV do
 end
 
 for _, command in ipairs(commands) do redis.call(unpack(ARGV, command[1], command[2])) end
+if redis.call('EXISTS', KEYS[2]) == 0 then return end  -- A draft has taken the model's place.
 present = ''
-for at = 6, #KEYS do present = present .. redis.call('EXISTS', KEYS[at]) end
+for at = 7, #KEYS do present = present .. redis.call('EXISTS', KEYS[at]) end
 redis.call('HSET', KEYS[2], 'present', present)
 """
 
 
 class Transaction:
-    def __init__(self, keys: Keys, staged: Sequence[bytes | memoryview]) -> None:
+    def __init__(self, keys: Keys, staged: Sequence[bytes | memoryview] = (b"",)) -> None:
         """`staged` is bulk data, which the commands find as a list at `keys.staged`.
 
         A plain write is about three times as fast as a script's argument.
