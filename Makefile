@@ -3,13 +3,18 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint services chaos fuzz
+.PHONY: demo test test-encoder lint services chaos fuzz
 
 demo: .venv/.synced
 	$(BIN)/starcast demo
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# In an environment of its own, as PyTorch takes some GB. It downloads a model of 670 MB.
+test-encoder: | $(UV)
+	UV_PROJECT_ENVIRONMENT=.cache/encoder $(UV) run --locked --extra encoder --python $(PYTHON) \
+		pytest tests/pretrained
 
 chaos: .venv/.synced
 	$(BIN)/python -m tests.proof $(DUMP)

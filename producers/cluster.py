@@ -40,6 +40,10 @@ class Cluster:
     def consumer(self) -> KafkaConsumer:
         return self._connect(KafkaConsumer)
 
+    def member(self, group: str) -> KafkaConsumer:
+        """A consumer in a group. It commits nothing, and skips nothing, by itself."""
+        return self._connect(KafkaConsumer, group_id=group)
+
     def producer(self) -> KafkaProducer:
         """Its retries keep their order, and may duplicate.
 

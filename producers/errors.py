@@ -9,6 +9,10 @@ class BadMessage(InputError):
     """One message is neither a review nor a star. The stream around it can go on."""
 
 
+class TooMuch(BadMessage):
+    """A request is past a limit."""
+
+
 class BadRow(BadMessage):
     """One row of a dump holds no review. `cause` is what it would mean if most rows were so."""
 

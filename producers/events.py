@@ -14,10 +14,14 @@ from producers.scale import Scale
 # Far above any real review, and low enough that its dead letter fits Kafka's default of 1 MiB.
 MAX_MESSAGE_BYTES = 512 * 1024
 MAX_ID_CHARACTERS = 1024
+MAX_SIGNALS, MAX_SIGNAL_NAME_CHARACTERS = 64, 100  # of one review
 
 # Ids are opaque text. JSON may give an integer, which `id_text` reads as its digits.
 Id = Annotated[str, msgspec.Meta(max_length=MAX_ID_CHARACTERS)] | int
 Timestamp = str | float
+# Named numbers. True is 1, and null or NaN is the same as leaving the name out.
+_SignalName = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_SIGNAL_NAME_CHARACTERS)]
+Signals = Annotated[dict[_SignalName, float | bool | None], msgspec.Meta(max_length=MAX_SIGNALS)]
 
 
 class Review(msgspec.Struct, omit_defaults=True, gc=False):
@@ -30,6 +34,7 @@ class Review(msgspec.Struct, omit_defaults=True, gc=False):
     text: str | None = None
     timestamp: Timestamp | None = None
     rating: float | None = None
+    signals: Signals | None = None
 
 
 class Star(msgspec.Struct, omit_defaults=True, gc=False):
@@ -50,6 +55,16 @@ def id_text(value: Id | None) -> str:
     return "" if value is None else str(value)
 
 
+def numbers_of(signals: Signals | None) -> dict[str, float]:
+    """Those that have a value, by name, so that their order changes nothing.
+
+    >>> numbers_of({"verified": True, "age": None, "price": 9.5})
+    {'price': 9.5, 'verified': 1.0}
+    """
+    given = ((name, float(value)) for name, value in (signals or {}).items() if value is not None)
+    return {name: value for name, value in sorted(given) if math.isfinite(value)}
+
+
 def encode(event: Event) -> bytes:
     if isinstance(event.rating, float) and not math.isfinite(event.rating):
         # JSON has no NaN. As null it would pass for a review with no star.
@@ -65,7 +80,9 @@ def encode(event: Event) -> bytes:
 
 
 def _plain_number(value: object) -> int | float:
-    """numpy's numbers, which is how pandas gives ids and stars."""
+    """numpy's numbers, which is how pandas gives ids, stars and signals."""
+    if type(value).__name__ == "bool":
+        return bool(value)
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real) and math.isfinite(value):

@@ -20,6 +20,7 @@ DEFAULTS = {
     "request_timeout_ms": 10_000,
     "max_block_ms": 10_000,
     "reconnect_backoff_max_ms": 2000,
+    "session_timeout_ms": 10_000,  # after which a dead encoder's partitions go to the others
     "metrics_enabled": False,
     "allow_auto_create_topics": False,
     "batch_size": 256 << 10,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from producers.cluster import Cluster, close_producer
-from producers.events import Decoder, Event, Id, Review, Star, Timestamp, encode
+from producers.events import Decoder, Event, Id, Review, Signals, Star, Timestamp, encode
 from producers.scale import Scale
 from producers.topics import Topics
 
@@ -50,9 +50,11 @@ class Publisher:
         product_id: Id | None = None,
         timestamp: Timestamp | None = None,
         rating: float | None = None,
+        signals: Signals | None = None,
     ) -> None:
         """Publish a review, with its `rating` if the star is known already."""
-        self.send([Review(review_id, reviewer_id, product_id, title, text, timestamp, rating)])
+        ids = review_id, reviewer_id, product_id
+        self.send([Review(*ids, title, text, timestamp, rating, signals)])
 
     def star(self, review_id: Id, rating: float, *, timestamp: Timestamp | None = None) -> None:
         """Publish a review's true rating."""

@@ -16,21 +16,21 @@ R = TypeVar("R", bound=Review)
 class StarDelay:
     """Takes the stars off reviews, and gives each back `delay_s` later."""
 
-    def __init__(self, delay_s: float) -> None:
-        self._delay_s = delay_s
-        self._stars: deque[tuple[float, Star]] = deque()
+    def __init__(self, delay_s: float, held: Iterable[tuple[float, Star]] = ()) -> None:
+        self.delay_s = delay_s
+        self.held = deque(held)  # each with the time at which it is due
 
     def hold(self, review: R, now_s: float) -> R:
         """The review without its star."""
         if review.rating is not None:
             star = Star(review.review_id, review.rating, review.timestamp)
-            self._stars.append((now_s + self._delay_s, star))
+            self.held.append((now_s + self.delay_s, star))
         return replace(review, rating=None)
 
     def due(self, now_s: float = math.inf) -> Iterator[tuple[float, Star]]:
         """The stars whose time has come, each with that time."""
-        while self._stars and self._stars[0][0] <= now_s:
-            yield self._stars.popleft()
+        while self.held and self.held[0][0] <= now_s:
+            yield self.held.popleft()
 
 
 def paced(reviews: Iterable[Review], rate: float = math.inf, delay_s: float = 0) -> Iterator[Event]:

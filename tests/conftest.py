@@ -1,5 +1,7 @@
+import gc
 import os
 import secrets
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -34,6 +36,15 @@ def _no_settings_from_outside(monkeypatch):
     for variable in list(os.environ):
         if variable.startswith("STARCAST_") and variable != "STARCAST_DATA":
             monkeypatch.delenv(variable)
+
+
+@pytest.fixture(autouse=True)
+def _no_tuning_from_an_earlier_replay():
+    """`replay` sets these for its whole process."""
+    interval_s, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    yield
+    sys.setswitchinterval(interval_s)
+    gc.set_threshold(*thresholds)
 
 
 def _serve(start, folder):

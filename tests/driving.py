@@ -7,8 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from click.testing import CliRunner
+
 from model_store.memory import MemoryStore
+from producers.events import encode
 from producers.scale import Scale
+from worker.cli.main import main
 from worker.engine import Engine
 from worker.settings import Settings
 
@@ -40,6 +44,22 @@ def without_starcast_variables():
 def starcast(*arguments, **options):
     command = [STARCAST, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def in_process(*arguments, fails=False):
+    """A command without a process's start: what it prints, or else its error."""
+    done = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert bool(done.exit_code) == fails, done.stderr
+    return done.stderr if fails else done.stdout
+
+
+def in_process_json(*arguments):
+    return json.loads(in_process(*arguments, "--json"))
+
+
+def write_dump(path, reviews):
+    path.write_bytes(b"\n".join(map(encode, reviews)))
+    return path
 
 
 def starcast_json(*arguments, **options):

@@ -16,6 +16,10 @@ def untidy_stream(count, seed):
     """Stars before, with, after and without their reviews; repeats; edits."""
     rng, timed = random.Random(seed), []
     for number, review in enumerate(synthetic_reviews(count, seed)):
+        if number % 3:
+            review = replace(
+                review, signals={"verified": number % 2 == 0, f"n{number % 4}": number}
+            )
         bare, star = replace(review, rating=None), Star(review.review_id, review.rating)
         edit = replace(bare, text="On second thoughts, no.")
         events = rng.choices([review, bare, bare, star, star, edit], k=rng.randint(1, 4))
@@ -32,6 +36,7 @@ def everything_in(store, events):
         "terms": hash(table.tobytes()),
         "reviewers": store.rows("reviewers", [f"reviewer-{n}" for n in range(REVIEWERS)]),
         "products": store.rows("products", [f"product-{n}" for n in range(PRODUCTS)]),
+        "signals": store.rows("signals", ["verified", "n0", "n1", "n2", "n3"]),
         "waiting": store.waiting(keys),
         "oldest": store.overdue(1e9, 10**6),
         "learned": store.learned(keys),

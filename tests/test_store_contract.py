@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from model_store.contract import KEPT, Commit, Header, Waiting, fingerprint
+from model_store.contract import KEPT, Commit, Erasure, Header, Waiting, fingerprint
 from model_store.errors import StoreError
 from model_store.memory import MemoryStore
 
@@ -114,3 +114,26 @@ def test_messages_stay_in_commit_order_until_they_are_cleared(store):
     store.clear_outbox([sent[0][0], sent[0][0]])
     store.clear_outbox([])
     assert list(store.outbox().items()) == sent[1:]
+
+
+def test_all_of_a_large_model_is_listed_a_page_at_a_time(store):
+    keys = [fingerprint(str(number)) for number in range(25_000)]
+    rows = {f"é{number}": key for number, key in enumerate(keys)}
+    waiting = {key: Waiting(number, b"half") for number, key in enumerate(keys[:1200])}
+    store.commit(Commit(HEADER, rows={"signals": rows}, started_waiting=waiting, learned=keys))
+
+    pages = [list(pages) for pages in (store.every_row("signals"), store.every_waiting())]
+    learned = list(store.every_learned())
+    assert min(map(len, [*pages, learned])) > 1
+    assert {key: row for page in pages[0] for key, row in page.items()} == rows
+    assert [pair for page in pages[1] for pair in page.items()] == list(waiting.items())
+    assert {key for page in learned for key in page} == set(keys)
+
+
+def test_an_erasure_takes_only_what_it_names(store):
+    rows, journals = {"reviewers": {"a": b"1", "b": b"2"}}, {"mismatches": [b"x", b"y", b"x"]}
+    first = store.commit(Commit(HEADER, rows=rows, journals=journals, messages=b"first"))
+    second = store.commit(Commit(HEADER, erased=Erasure("ac", [b"x"] * 2, [first]), messages=b"2"))
+    assert store.rows("reviewers", ["a", "b"]) == [None, b"2"]
+    assert store.journals("mismatches")[1] == [[b"y"]]
+    assert store.outbox() == {second: b"2"}

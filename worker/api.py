@@ -4,7 +4,7 @@ import threading
 
 from model_store.memory import MemoryStore
 from producers.errors import BadMessage
-from producers.events import Decoder, Id, Review
+from producers.events import Decoder, Id, Review, Signals
 from producers.scale import Scale
 from worker.engine import Engine
 from worker.predictions import Prediction
@@ -38,9 +38,12 @@ class Model:
         title: str | None = None,
         reviewer_id: Id | None = None,
         product_id: Id | None = None,
+        signals: Signals | None = None,
     ) -> Prediction:
         """Predict a review's rating. This changes nothing."""
-        review = self._decoder.check(Review(0, reviewer_id, product_id, title, text))
+        review = self._decoder.check(
+            Review(0, reviewer_id, product_id, title, text, signals=signals)
+        )
         review.review_id = ""
         with self._lock:
             return self._engine.predict([review])[0]
@@ -53,9 +56,11 @@ class Model:
         title: str | None = None,
         reviewer_id: Id | None = None,
         product_id: Id | None = None,
+        signals: Signals | None = None,
     ) -> None:
         """Score what the model would have predicted, and then take one step."""
-        review = self._decoder.check(Review(0, reviewer_id, product_id, title, text, rating=rating))
+        review = Review(0, reviewer_id, product_id, title, text, rating=rating, signals=signals)
+        review = self._decoder.check(review)
         if review.rating is None:
             raise BadMessage("there is no rating to learn")
         engine = self._engine

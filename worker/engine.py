@@ -13,6 +13,7 @@ import numpy as np
 
 from model_store.contract import KEPT, Commit, Header, Store, fingerprint
 from producers.events import Event, Review
+from worker.encoder.signals import encoder_of
 from worker.join import Join
 from worker.model.learner import RUNNING_MEAN, VERSION, Flags, Floats, Steps
 from worker.model.terms import Terms
@@ -64,6 +65,14 @@ class Engine(Predictor):
         store.create(header, learner.new_terms())
         return cls(store)
 
+    @classmethod
+    def resume(cls, store: Store, settings: Settings) -> "Engine":
+        """Go on with a store's model. Only the encoder may differ from its own settings."""
+        if (engine := cls(store)).settings == settings:
+            return engine
+        engine.commit(Commit(engine.header._replace(settings=settings.encode())))
+        return cls(store)
+
     def prepare(self, events: Sequence[Event], times_s: Sequence[float]) -> Batch:
         """This touches no state, so it may run on another thread, ahead of `process`."""
         keys = [fingerprint(str(event.review_id)) for event in events]
@@ -84,10 +93,15 @@ class Engine(Predictor):
         stars = np.array(join.stars, np.float64)
         places = self.settings.scale.places(stars)
         steps = Steps(np.array(join.reviews, np.int64), np.array(join.predicts, bool), places)
-        reviewers, products, bombed = self._take_steps(reviews, terms, steps, numbers)
-
         learns = steps.learns()
         learned, predicted = steps.review[learns], steps.review[steps.predicts]
+        if self.settings.encoder:
+            # Only now is it known which are new. A waiting review keeps the signals that it got.
+            encoded = encoder_of(self.settings.encoder).encode([reviews[n] for n in predicted])
+            for number, review in zip(predicted, encoded, strict=True):
+                reviews[number] = review
+        rows, bombed = self._take_steps(reviews, terms, steps, numbers)
+
         self._note_what_was_known(steps, stars, numbers)
         outcomes = self._translator.outcomes(numbers[learned], stars[learns])
         self.tally.score(outcomes)
@@ -100,7 +114,7 @@ class Engine(Predictor):
         commit = Commit(
             header=self._next_header(),
             changed_terms=partial(terms.rows_of, learned),
-            rows={"reviewers": reviewers.rows_of(learned), "products": products.rows_of(learned)},
+            rows=rows.stored(learned),
             started_waiting=started,
             stopped_waiting=stopped,
             learned=join.newly_learned,

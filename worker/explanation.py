@@ -1,4 +1,4 @@
-"""Splits a prediction into what its words, its product and its reviewer add, in stars."""
+"""Splits a prediction into what its words, signals, product and reviewer add, in stars."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -30,10 +30,11 @@ class Piece(msgspec.Struct, frozen=True, gc=False):
 
 
 class Explanation(msgspec.Struct, frozen=True):
-    """The first four add up to `predicted_rating`, and the pieces' stars to `words`."""
+    """The first five add up to `predicted_rating`, and the pieces' stars to `words`."""
 
     baseline: Annotated[float, Meta(description="The rating of an empty review by nobody.")]
     words: float
+    signals: float
     product: float
     reviewer: float
     title: Annotated[list[Piece], Meta(description="As the model reads it.")]
@@ -46,8 +47,8 @@ class Explained(Prediction, frozen=True, gc=False):
 
 def explain(predictor: Predictor, review: Review) -> Explained:
     review = as_read(review)
-    whole, by_nobody, empty = predictor.predict(
-        [review, replace(review, reviewer_id=None), Review("")]
+    whole, by_nobody, bare, empty = predictor.predict(
+        [review, replace(review, reviewer_id=None), replace(review, signals=None), Review("")]
     )
     title, text = clean_title(review.title or ""), clean(review.text or "")
     if len(title) + len(text) > MAX_CHARACTERS:
@@ -58,7 +59,8 @@ def explain(predictor: Predictor, review: Review) -> Explained:
     stars = _stars_by_word(predictor, title, text).tolist()
     explanation = Explanation(
         baseline=empty.text_rating,
-        words=whole.text_rating - empty.text_rating,
+        words=bare.text_rating - empty.text_rating,
+        signals=whole.text_rating - bare.text_rating,
         product=by_nobody.predicted_rating - whole.text_rating,
         reviewer=whole.predicted_rating - by_nobody.predicted_rating,
         title=_pieces(title, in_title, stars[: len(in_title)]),

@@ -1,7 +1,7 @@
 """A model that is only asked: it finds terms, reads rows and runs the learner."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,14 +17,12 @@ from worker.model.learner import (
     Flags,
     Floats,
     Learner,
-    Reviews,
-    Rows,
     Steps,
 )
 from worker.model.paper import PaperLearner
 from worker.model.terms import TERM_ROWS, Terms, find_terms
 from worker.predictions import Prediction, Translator
-from worker.row_set import ReadRows, RowSet
+from worker.row_set import BatchRows, ReadRows, new_row
 from worker.settings import Settings
 from worker.tally import Tally
 
@@ -43,19 +41,20 @@ class Predictor:
 
     @staticmethod
     def latest(store: Store, reviews: Sequence[Review]) -> "Predictor":
-        """Of the store's latest commit, for these reviews' reviewers and products only."""
+        """Of the store's latest commit, with only the rows that these reviews name."""
         ids: dict[RowKind, Sequence[str]] = {
             "reviewers": list({id_text(review.reviewer_id) for review in reviews}),
             "products": list({id_text(review.product_id) for review in reviews}),
+            "signals": list({name for review in reviews for name in review.signals or ()}),
         }
         header, table, rows = store.view(ids)
         predictor = Predictor(header, table, lambda kind, some: map(rows[kind].get, some))
-        if not predictor._fits(ids):
+        if not predictor.fits({kind: map(rows[kind].get, some) for kind, some in ids.items()}):
             raise StoreError(f"{store.description} is damaged: its rows do not fit its settings")
         return predictor
 
     def predict(self, reviews: Sequence[Review], terms: Terms | None = None) -> list[Prediction]:
-        """What the model says now. Nothing is learned or remembered.
+        """What the model says now, of the signals that are there. Nothing is learned or remembered.
 
         `terms` stand in for those of the reviews' words.
         """
@@ -66,31 +65,26 @@ class Predictor:
         self._take_steps(reviews, terms or self._find_terms(reviews), steps, numbers)
         return self._translator.predictions(reviews, numbers)
 
-    def _fits(self, ids: Mapping[RowKind, Sequence[str]]) -> bool:
-        """The kernels check no bounds, and a model file may come from anywhere."""
-        learner = self.learner
-        new = {"reviewers": learner.new_reviewer, "products": learner.new_product}
+    def fits(self, rows: Mapping[RowKind, Iterable[bytes | None]]) -> bool:
+        """Whether these and its own have the sizes that its settings give. No kernel checks."""
         return (
             self.table.shape == (TERM_ROWS, self.settings.dimensions + 1)
-            and self._shared.shape == learner.new_shared.shape
+            and self._shared.shape == self.learner.new_shared.shape
             and all(
-                len(row) == new[kind].nbytes
-                for kind, some in ids.items()
-                for row in filter(None, self._read_rows(kind, some))
+                len(row) == new_row(self.learner, kind).nbytes
+                for kind, some in rows.items()
+                for row in filter(None, some)
             )
         )
 
     def _take_steps(
         self, reviews: Sequence[Review], terms: Terms, steps: Steps, numbers: Floats
-    ) -> tuple[RowSet, RowSet, Flags]:
-        read, learner = self._read_rows, self.learner
-        reviewers = RowSet(
-            read, "reviewers", [r.reviewer_id for r in reviews], learner.new_reviewer
+    ) -> tuple[BatchRows, Flags]:
+        own = BatchRows(self._read_rows, reviews, self.learner)
+        bombed = self.learner.run(
+            own.rows(self.table, self._shared), own.columns(terms), steps, numbers
         )
-        products = RowSet(read, "products", [r.product_id for r in reviews], learner.new_product)
-        rows = Rows(self.table, reviewers.matrix, products.matrix, self._shared)
-        bombed = learner.run(rows, Reviews(terms, reviewers.index, products.index), steps, numbers)
-        return reviewers, products, bombed
+        return own, bombed
 
     def _find_terms(self, reviews: Sequence[Review]) -> Terms:
         return terms_of(reviews, pairs=self.learner.word_pairs)

@@ -1,13 +1,17 @@
-"""The choices that a model is made with, and keeps for life."""
+"""The choices that a model is made with. It keeps all but its encoder for life."""
 
 from __future__ import annotations
 
+from typing import Any
+
 import msgspec
+from msgspec.structs import asdict
 
 from producers.errors import InputError
 from producers.scale import Scale
 
 MAX_DIMENSIONS = 64  # The term table takes 8 MiB for each.
+NO_ENCODER = "none"
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -15,12 +19,15 @@ class Settings(msgspec.Struct, frozen=True):
     learner: str = "adaptive"
     dimensions: int = 3
     content_only: bool = False
+    encoder: str | None = None  # a model hub's name, or a folder's whole path
 
     def __post_init__(self) -> None:
         if self.learner not in ("adaptive", "paper"):
             raise InputError(f"the learner is adaptive or paper, not {self.learner!r}")
         if not 1 <= self.dimensions <= MAX_DIMENSIONS:
             raise InputError(f"dimensions must be 1 to {MAX_DIMENSIONS}, not {self.dimensions}")
+        if self.encoder and self.learner == "paper":
+            raise InputError("the paper's learner takes no signals, so it can have no --encoder")
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)
@@ -36,24 +43,25 @@ class Choices(msgspec.Struct, frozen=True):
     scale: Scale | None = None
     learner: str | None = None
     dimensions: int | None = None
+    content_only: bool | None = None
+    encoder: str | None = None  # or NO_ENCODER
 
     @classmethod
-    def parse(cls, scale: str | None, learner: str | None, dimensions: int | None) -> Choices:
-        return cls(Scale.parse(scale) if scale else None, learner, dimensions)
+    def parse(cls, scale: str | None, **others: Any) -> Choices:
+        return cls(Scale.parse(scale) if scale else None, **others)
 
     def settle(self, stored: Settings | None = None) -> Settings:
-        fields = msgspec.structs.asdict(self)
-        given = {name: value for name, value in fields.items() if value is not None}
-        if stored is None:
-            return Settings(**given)
+        given = {name: value for name, value in asdict(self).items() if value is not None}
         differences = [
-            f"--{name} {getattr(stored, name)} (not {value})"
+            f"--{name.replace('_', '-')} {getattr(stored, name)} (not {value})"
             for name, value in given.items()
-            if value != getattr(stored, name)
+            if stored and name != "encoder" and value != getattr(stored, name)
         ]
         if differences:
             raise InputError(
                 f"the stored model was made with {' and '.join(differences)}; "
-                "keep its settings, or start another model with --name"
+                "keep its settings, or start another model, as with a new --name"
             )
-        return stored
+        if self.encoder == NO_ENCODER:
+            given["encoder"] = None
+        return Settings(**(asdict(stored) if stored else {}) | given)

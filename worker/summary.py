@@ -19,6 +19,7 @@ class Summary(msgspec.Struct, frozen=True):
     scale: str
     learner: str
     dimensions: int
+    encoder: str | None
     reviews: int
     rated: int
     pending: int
@@ -45,6 +46,7 @@ class Summary(msgspec.Struct, frozen=True):
             scale=str(settings.scale),
             learner=settings.learner,
             dimensions=settings.dimensions,
+            encoder=settings.encoder,
             reviews=tally.reviews,
             rated=rated,
             pending=tally.waiting_reviews + tally.waiting_stars,

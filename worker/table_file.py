@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -34,6 +35,8 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
         try:
             with draft.open("wb") as file:
                 yield file
+                file.flush()
+                os.fsync(file.fileno())  # Or a power cut could leave the new name with no bytes.
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from model_store.contract import Waiting
-from producers.events import Review, id_text
+from producers.events import Review, id_text, numbers_of
 from worker.join import Half
 from worker.model.learner import Floats
 
@@ -15,6 +15,7 @@ class _Stored(msgspec.Struct, array_like=True, gc=False):
     star: float | None = None
     review: tuple[str, str, str, str | None, str | None] | None = None  # as `Review` begins
     prediction: bytes = b""  # as it was published, to be scored when the star comes
+    signals: dict[str, float | bool | None] = {}
 
 
 _DECODER = msgspec.msgpack.Decoder(_Stored)
@@ -32,7 +33,7 @@ class Restored:
             half, number = _DECODER.decode(value), None
             if half.review is not None:
                 number = first + len(self.reviews)
-                self.reviews.append(Review(*half.review))
+                self.reviews.append(Review(*half.review, signals=half.signals or None))
                 predictions.append(half.prediction)
             self.halves[key] = Half(since_s, number, half.star)
         self.predictions = np.frombuffer(b"".join(predictions), _FLOAT)
@@ -55,5 +56,6 @@ def _store(half: Half, reviews: Sequence[Review], predictions: Floats) -> Waitin
         review = reviews[half.review]
         ids = id_text(review.review_id), id_text(review.reviewer_id), id_text(review.product_id)
         stored.review = (*ids, review.title, review.text)
+        stored.signals = dict(numbers_of(review.signals))
         stored.prediction = predictions[half.review].astype(_FLOAT, copy=False).tobytes()
     return Waiting(half.since_s, msgspec.msgpack.encode(stored))

@@ -38,7 +38,7 @@ def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
 def read_texts(field: str, cells: list[Any], errors: RowErrors) -> list[str]:
     """Texts or ids. A number is its digits, also where a spreadsheet has made 7 into 7.0."""
     odd = [n for n, cell in enumerate(cells) if type(cell) is not str or not cell.isascii()]
-    _convert(cells, odd, partial(_as_text, field), errors, "")
+    convert(cells, odd, partial(_as_text, field), errors, "")
     return list(map(str.strip, cells))
 
 
@@ -49,7 +49,7 @@ def read_times(cells: list[Any], errors: RowErrors) -> list[Timestamp]:
     return list(read_texts("timestamp", cells, errors))
 
 
-def _convert(
+def convert(
     cells: list[Any],
     which: Iterable[int],
     read: Callable[[Any], Any],
@@ -101,7 +101,7 @@ class StarColumn:
         self._out_of: str | None = None
 
     def read(self, cells: list[Any], errors: RowErrors) -> list[float | None]:
-        _convert(cells, range(len(cells)), self._star, errors, None)
+        convert(cells, range(len(cells)), self._star, errors, None)
         return cells
 
     def _star(self, cell: Any) -> float | None:

@@ -8,6 +8,8 @@ from producers.dump.names import FIELDS, key_of, ranks_of
 from producers.errors import InputError
 
 FILE_NAME = "@file"
+SIGNALS = "signals"
+SIGNAL_PREFIX = f"{SIGNALS}."  # of a field or a column that is one signal
 MAX_COLUMNS = 10_000
 # For each field. JSON's column has a cell for every row, however few rows have its key.
 _MAX_CANDIDATES = 20
@@ -21,14 +23,19 @@ def parse_overrides(options: Iterable[str]) -> Overrides:
     overrides = {}
     for option in options:
         field, equals, name = option.partition("=")
-        if not equals or field not in FIELDS:
+        if not equals or not (field in FIELDS or is_signal(field)):
             raise InputError(
-                f"--column {option!r} is not FIELD=NAME, with one of {', '.join(FIELDS)}"
+                f"--column {option!r} is not FIELD=NAME, with one of {', '.join(FIELDS)}, "
+                f"or {SIGNAL_PREFIX}YOUR_NAME"
             )
         if name == FILE_NAME and field not in ("reviewer_id", "product_id"):
             raise InputError(f"only reviewer_id and product_id can be {FILE_NAME}")
         overrides[field] = name
     return overrides
+
+
+def is_signal(name: str) -> bool:
+    return name == SIGNALS or (name.startswith(SIGNAL_PREFIX) and name != SIGNAL_PREFIX)
 
 
 def flag(field: str, name: str) -> str:
@@ -48,12 +55,16 @@ def choose(
     if len(names) > MAX_COLUMNS:
         raise InputError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
     chosen = {field: _named(field, name, names) for field, name in overrides.items()}
+    others = [name for name in names if not is_signal(name)]
     for field in FIELDS:
-        free = [name for name in names if field in ranks_of(name) and name not in chosen.values()]
+        free = [name for name in others if field in ranks_of(name) and name not in chosen.values()]
         free = sorted(free, key=lambda name: ranks_of(name)[field])[:_MAX_CANDIDATES]
         if field not in chosen and (best := _best(field, {name: cells(name) for name in free})):
             chosen[field] = best
-    return {field: chosen[field] for field in FIELDS if chosen.get(field)}
+    signals = {field: name for field, name in chosen.items() if is_signal(field) and name}
+    if chosen.get("rating") in signals.values():
+        raise InputError("the rating cannot be a signal too, as that would give each star away")
+    return {field: chosen[field] for field in FIELDS if chosen.get(field)} | signals
 
 
 def listed(names: Sequence[str]) -> str:

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
 
+_SAVED = np.dtype("<i8")
+
 
 class FirstValues:
     """Sorted runs, each under half as long as the one before, so there are few to search.
@@ -14,8 +16,12 @@ class FirstValues:
     [1, 2, 1]
     """
 
-    def __init__(self) -> None:
+    def __init__(self, saved: bytes = b"") -> None:
         self._runs: list[tuple[Integers, Integers]] = []
+        self.setdefault(*np.frombuffer(saved, _SAVED).reshape(-1, 2).T)
+
+    def saved(self) -> bytes:
+        return b"".join(np.column_stack(run).astype(_SAVED).tobytes() for run in self._runs)
 
     def setdefault(self, keys: Integers, values: Integers) -> Integers:
         """As `dict.setdefault` would give for each pair in turn."""

@@ -24,14 +24,28 @@ _pack = msgspec.msgpack.Encoder().encode
 Flags = NDArray[np.bool_]
 
 
+class Seen(msgspec.Struct):
+    """What earlier dumps held, so that a later one can be read as if it had come with them."""
+
+    originals: bytes = b""
+    owners: bytes = b""
+    rows: int = 0
+    tables: int = 0
+
+
 class Identities:
     """Reviews are compared by 64-bit hashes: of 10⁸, any two collide once in 3,000 dumps."""
 
-    def __init__(self, remarks: Remarks, *, trust_ids: bool) -> None:
+    def __init__(self, remarks: Remarks, seen: Seen, *, trust_ids: bool) -> None:
         self._remarks, self._trust_ids = remarks, trust_ids
-        self._originals = FirstValues()  # the number of the first row with each signature
-        self._owners = FirstValues()  # of each id
-        self._rows = self._tables = 0
+        self._originals = FirstValues(
+            seen.originals
+        )  # the number of the first row with each signature
+        self._owners = FirstValues(seen.owners)  # of each id
+        self._rows, self._tables = seen.rows, seen.tables
+
+    def seen(self) -> Seen:
+        return Seen(self._originals.saved(), self._owners.saved(), self._rows, self._tables)
 
     def of_table(self, chunks: Iterable[list[Row]]) -> Iterator[list[Row]]:
         """Drop the copies, and give each other row an id that is its own.
@@ -80,17 +94,22 @@ class Identities:
             return owns
         claims = original & owns & np.array([bool(row.reviewer_id or row.text) for row in rows])
         rows = list(compress(rows, claims.tolist()))
-        ids = np.array([hash(row.review_id) for row in rows], np.int64)
-        owners = [hash((row.reviewer_id or row.text, row.product_id)) for row in rows]
+        ids = _hashes([row.review_id for row in rows])
+        owners = _hashes([(row.reviewer_id or row.text, row.product_id) for row in rows])
         anonymous = np.array([not row.reviewer_id for row in rows], bool)
         table = 1 + self._tables % _TABLE_MASK
-        claimed = np.array(owners, np.int64) << _TABLE_BITS | anonymous * table
+        claimed = owners << _TABLE_BITS | anonymous * table
         first = self._owners.setdefault(ids, claimed)
         upheld = ((first ^ claimed) >> _TABLE_BITS == 0) | (first & _TABLE_MASK == table)
         if not upheld.all():
             self._remarks.say(rows[0].file, f"ids that another review has are replaced; {_KEEP}")
         owns[claims] = upheld
         return owns
+
+
+def _hashes(values: Sequence[object]) -> NDArray[np.int64]:
+    hashes = map(xxhash.xxh3_64_intdigest, map(_pack, values))
+    return np.fromiter(hashes, np.uint64, len(values)).view(np.int64)
 
 
 def _signatures(rows: Sequence[Row]) -> list[bytes]:

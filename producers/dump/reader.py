@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from producers.dump import layouts
 from producers.dump.columns import Overrides
 from producers.dump.files import open_files
-from producers.dump.identity import Identities
+from producers.dump.identity import Identities, Seen
 from producers.dump.order import by_time, keys_of
 from producers.dump.remarks import Reject, Remarks
 from producers.dump.row import Row
@@ -42,6 +42,7 @@ class Reading:
     by_time: bool = True
     date_order: str | None = None
     encoding: str | None = None
+    seen: Seen = field(default_factory=Seen)
 
 
 class Dump:
@@ -64,6 +65,8 @@ class Dump:
     ) -> None:
         self._names, self._reading, self._on_read = names, reading, on_read
         self._remarks = Remarks(on_reject)
+        trust_ids = "review_id" in reading.columns
+        self.identities = Identities(self._remarks, reading.seen, trust_ids=trust_ids)
         self._stack = ExitStack()
         self.files: list[str] = []
         self.accepted = self._found = self._strays = 0
@@ -98,22 +101,21 @@ class Dump:
 
     def _read(self) -> Generator[list[Row], None, None]:
         reading, remarks = self._reading, self._remarks
-        identities = Identities(remarks, trust_ids="review_id" in reading.columns)
         for source in open_files(self._names):
             self.files.append(source.name)
             for table in layouts.tables(source, reading.columns, reading.encoding):
                 reader = TableReader(source, table, reading.columns, remarks)
                 timed = with_times(reader.chunks(), reading.date_order, remarks)
-                for chunk in filter(None, identities.of_table(timed)):
+                for chunk in filter(None, self.identities.of_table(timed)):
                     self._found += len(chunk)
                     self._on_read(len(chunk))
                     yield chunk
                 remarks.check(reader.file)
-        if not self._found:
+        if not (self._found or self.copies):
             raise InputError(f"found no reviews in {', '.join(self.files[:3])}")
 
     def _by_time(self, chunks: Iterable[list[Row]], spool: Spool) -> Iterator[list[Row]]:
-        pieces = []
+        pieces = [keys_of([])]
         for chunk in chunks:
             spool.add(chunk)
             pieces.append(keys_of(chunk))

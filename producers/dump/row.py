@@ -20,4 +20,6 @@ class Row(Review, array_like=True, gc=False):
     def review(self) -> Review:
         """As it is published."""
         ids = self.review_id, self.reviewer_id or None, self.product_id or None
-        return Review(*ids, self.title or None, self.text, self.iso_time(), self.rating)
+        return Review(
+            *ids, self.title or None, self.text, self.iso_time(), self.rating, self.signals
+        )

@@ -13,6 +13,7 @@ from producers.dump.layouts.page import Page, Table
 from producers.dump.names import FIELDS
 from producers.dump.remarks import Remarks
 from producers.dump.row import Row
+from producers.dump.signals import read_signals
 from producers.dump.source import Source
 from producers.errors import BadMessage, BadRow, InputError
 from producers.events import MAX_ID_CHARACTERS, MAX_MESSAGE_BYTES, Decoder, Review
@@ -114,6 +115,7 @@ class TableReader:
     def _read(self, page: Page) -> tuple[list[Row], RowErrors]:
         errors: RowErrors = {}
         cells = {field: self._column(page, field, errors) for field in FIELDS}
+        cells[columns.SIGNALS] = read_signals(page, {**self._overrides, **self._chosen}, errors)
         fields = (cells[field] for field in Review.__struct_fields__)
         rows = list(map(Row, *fields, repeat(None), repeat(self.file), page.lines))
         for n, row in enumerate(rows):
@@ -123,7 +125,7 @@ class TableReader:
         return rows, errors
 
     def _why_no_review(self, row: Row) -> BadRow | None:
-        own = (field for field, name in self._chosen.items() if name != columns.FILE_NAME)
+        own = (f for f in FIELDS if self._chosen.get(f, columns.FILE_NAME) != columns.FILE_NAME)
         words = [getattr(row, field) for field in own if field != "rating" and getattr(row, field)]
         if not words and row.rating is None:
             return _NOTHING_IN_IT

@@ -5,13 +5,11 @@ import subprocess
 import sys
 
 import pytest
-from click.testing import CliRunner
 
-from producers.events import Review, encode
+from producers.events import Review
 from producers.synthetic import synthetic_reviews
-from tests.driving import error_of, starcast_json
+from tests.driving import error_of, in_process, starcast_json, write_dump
 from tests.html_page import MARKUP, Page
-from worker.cli.main import main
 from worker.evaluation.methods import METHODS
 
 
@@ -20,12 +18,8 @@ def evaluate(tmp_path):
     """In this process, which has already waited for scikit-learn's import."""
 
     def evaluate(reviews, *options, fails=False):
-        dump = tmp_path / f"{MARKUP}.jsonl"
-        dump.write_bytes(b"\n".join(map(encode, reviews)))
-        arguments = ["evaluate", *map(str, [dump, *options])]
-        done = CliRunner().invoke(main, arguments, catch_exceptions=False)
-        assert done.exit_code == fails, done.stderr
-        return done.stderr if fails else done.stdout
+        dump = write_dump(tmp_path / f"{MARKUP}.jsonl", reviews)
+        return in_process("evaluate", dump, *options, fails=fails)
 
     return evaluate
 

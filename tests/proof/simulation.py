@@ -129,7 +129,7 @@ class Process(greenlet):
         self.at, self.stopping, self._crashed = "", False, False
         self.unsent = []  # in its producer's buffer
         self.switch()
-        self.run_to("SET")  # A fault before this is an error at the start.
+        self.run_to("EVAL")  # A fault before this is an error at the start.
 
     def run(self):
         with suppress(_Crash), closing(self.store):

@@ -21,7 +21,7 @@ from worker.monitor.pulse import Pulse
 
 COMMANDS = ["MULTI", "RPUSH", "EVAL", "UNLINK", "EXEC"]
 COMMIT_STEPS = [f"{kind} {command}" for kind in ("commit", "fold") for command in COMMANDS]
-STEPS = [*COMMIT_STEPS, "SET", "EVAL", "read", "fetch", "send", "HDEL"]
+STEPS = [*COMMIT_STEPS, "EVAL", "read", "fetch", "send", "HDEL"]
 TEXTS = ["great strings", "broke in a day", "fine for the price", "loud, cheap and great"]
 
 
@@ -155,7 +155,7 @@ def test_a_fault_at_every_step_in_turn_changes_nothing(url, fault):
             learner.run_to("commit EXEC", 30)  # A late request then meets the next one.
             world.settle()
             assert world.check() == Verdict(), f"at step {number}"
-    assert steps >= set(STEPS) - {"EVAL"}
+    assert steps >= set(STEPS)
 
 
 def test_an_idle_worker_notices_that_redis_has_gone_back(world):

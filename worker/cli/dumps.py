@@ -1,5 +1,6 @@
 """What the commands that read dumps share: their options, the rejects file and the progress bar."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from worker.cli.options import F, option, output_file, together
 from worker.cli.progress import bar
 
 if TYPE_CHECKING:
+    from producers.dump.identity import Seen
     from producers.dump.reader import Dump
     from producers.dump.remarks import Reject
     from producers.dump.row import Row
@@ -41,7 +43,8 @@ _OPTIONS = [
         "columns",
         multiple=True,
         metavar="FIELD=NAME",
-        help="Take a field from this column, from the file's name (@file), or from none (FIELD=).",
+        help="Take a field from this column, from the file's name (@file), or from none (FIELD=). "
+        "The field signals.YOUR_NAME makes the column a signal.",
     ),
     option("--scale", metavar="LOW:HIGH[:STEP]", help="The stars. Without it, they are inferred."),
     option(
@@ -76,8 +79,11 @@ def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:
 
 
 @contextmanager
-def open_dump(names: Sequence[str], options: DumpOptions) -> Iterator["Dump"]:
+def open_dump(
+    names: Sequence[str], options: DumpOptions, seen: "Seen | None" = None
+) -> Iterator["Dump"]:
     from producers.dump.columns import parse_overrides
+    from producers.dump.identity import Seen
     from producers.dump.reader import Dump, Reading
 
     reading = Reading(
@@ -86,6 +92,7 @@ def open_dump(names: Sequence[str], options: DumpOptions) -> Iterator["Dump"]:
         options["order"] == "time",
         options["date_order"],
         options["encoding"],
+        seen or Seen(),
     )
     with _rejects_file(options["rejects"]) as on_reject, ExitStack() as stack:
         with bar("reading") as on_read:
@@ -110,13 +117,16 @@ def _rejects_file(path: Path | None) -> Iterator[Callable[["Reject"], None]]:
 
 
 @contextmanager
-def with_progress(what: str, dump: "Dump") -> Iterator[Iterator[list["Row"]]]:
+def with_progress(
+    what: str, dump: "Dump", most_rows: int = sys.maxsize
+) -> Iterator[Iterator[list["Row"]]]:
     """The dump's chunks, which move a bar as they are used."""
 
     def chunks() -> Iterator[list["Row"]]:
-        for chunk in dump.chunks():
-            yield chunk
-            advance(len(chunk))
+        for rows in dump.chunks():
+            for first in range(0, len(rows), most_rows):
+                yield (chunk := rows[first : first + most_rows])
+                advance(len(chunk))
 
     with bar(what, dump.length) as advance:
         yield chunks()

@@ -36,6 +36,7 @@ def show_explained(prediction: Explained, settings: Settings, as_json: bool) -> 
         "rating": f"{prediction.predicted_rating:5.2f}  (star {prediction.predicted_star:g})",
         "baseline": f"{why.baseline:5.2f}  (an empty review)",
         "words": f"{why.words:+.2f}",
+        **({"signals": f"{why.signals:+.2f}"} if why.signals else {}),
         "product": f"{why.product:+.2f}" + product,
         "reviewer": f"{why.reviewer:+.2f}  ({history})",
         "raised by": ", ".join(up[:_WORDS_LISTED]) or "no word",

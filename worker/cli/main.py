@@ -7,7 +7,7 @@ import click
 
 from model_store.errors import StoreError
 from producers.errors import InputError
-from worker.cli import demo, evaluate, monitoring, online, replay
+from worker.cli import demo, evaluate, monitoring, online, replay, upkeep
 
 
 class _Starcast(click.Group):
@@ -23,13 +23,22 @@ class _Starcast(click.Group):
 @click.pass_context
 def main(context: click.Context) -> None:
     """Predict each review's rating, and learn from its star when that arrives."""
-    when = "%(asctime)s " * (context.invoked_subcommand in ("run", "serve"))
+    when = "%(asctime)s " * (context.invoked_subcommand in ("run", "serve", "encode"))
     logging.basicConfig(level=logging.INFO, format=f"{when}%(levelname)s %(message)s")
     # kafka-python logs every retry. What matters of that comes back as an error of ours.
     logging.getLogger("kafka").propagate = False
 
 
-for command in (demo.demo, replay.replay, evaluate.evaluate, online.run, online.publish):
+for command in (
+    demo.demo,
+    replay.replay,
+    evaluate.evaluate,
+    online.run,
+    online.publish,
+    online.encode,
+):
     main.add_command(command)
 for command in (monitoring.status, monitoring.serve, monitoring.predict):
+    main.add_command(command)
+for command in (upkeep.export, upkeep.import_, upkeep.forget):
     main.add_command(command)

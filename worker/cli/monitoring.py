@@ -22,11 +22,8 @@ log = logging.getLogger(__name__)
 WATCH_EVERY_S = 2.0
 REDIS_TIMEOUT_S = 3.0  # so that the page and Prometheus hear the cause before they give up
 
-_model_file = options.option(
-    "--model",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Read this model file, in place of Redis.",
-)
+_model_file = options.model_file("Read this model file, in place of Redis.")
+_encoder = options.encoder("Where this machine has the model's encoder, or none to go without.")
 _max_star_age = options.option(
     "--max-star-age",
     "max_star_age_s",
@@ -65,6 +62,7 @@ def status(
 @options.redis
 @options.name
 @_model_file
+@_encoder
 @options.port("--port", 8000, "0 is any free one.")
 @access_options
 @_max_star_age
@@ -72,22 +70,22 @@ def serve(
     redis: str,
     name: str,
     model: Path | None,
+    encoder: str | None,
     port: int,
     max_star_age_s: float,
     **access: Unpack[AccessOptions],
 ) -> None:
     """Serve the dashboard, the prediction API and /metrics. It never learns."""
     from model_store.errors import NoModel
-    from producers.events import Review
     from worker.serve.app import Site
     from worker.serve.listener import listening
 
     stop = stop_on_signals()
     with _observing(redis, name, model, max_star_age_s) as observer:
-        site = Site(model.name if model else name, observer)
+        site = Site(model.name if model else name, observer, encoder=encoder)
         with listening(site.app(), access_of(access), port) as url:
             try:
-                site.advisor.predict([Review("")], explains=True)  # Loads and compiles.
+                site.advisor.warm_up()
             except NoModel as error:
                 log.warning("%s", error)
             log.info("serving %s on %s", observer.store.description, url)
@@ -99,32 +97,44 @@ def serve(
 @click.option("--title", help="The review's title.")
 @click.option("--reviewer", metavar="ID", help="Without it, anonymous.")
 @click.option("--product", metavar="ID")
+@click.option(
+    "--signal",
+    "signals",
+    multiple=True,
+    metavar="NAME=NUMBER",
+    help="One of the review's signals. It may be repeated.",
+)
 @options.redis
 @options.name
 @_model_file
+@_encoder
 @options.as_json
 def predict(
     text: str,
     title: str | None,
     reviewer: str | None,
     product: str | None,
+    signals: tuple[str, ...],
     redis: str,
     name: str,
     model: Path | None,
+    encoder: str | None,
     as_json: bool,
 ) -> None:
     """Predict one review's rating, and explain it. TEXT may be - for standard input."""
+    from producers.dump.signals import parse_signals
     from producers.events import MAX_MESSAGE_BYTES, Decoder, Review
     from worker.cli.explanation_view import show_explained
     from worker.explanation import explain
-    from worker.predictor import Predictor
+    from worker.serve.advisor import Advisor
 
     if text == "-":
         text = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1).decode("utf-8-sig", "surrogateescape")
-    review = Decoder(Review).check(Review(0, reviewer, product, title, text))
+    review = Review(0, reviewer, product, title, text, signals=parse_signals(signals))
+    review = Decoder(Review).check(review)
     review.review_id = ""
     with _observing(redis, name, model) as observer:
-        predictor = Predictor.latest(observer.store, [review])
+        predictor, (review,) = Advisor(observer.store, encoder).ready_for([review])
     show_explained(explain(predictor, review), predictor.settings, as_json)
 
 
@@ -132,12 +142,13 @@ def predict(
 def _observing(
     redis: str, name: str, model: Path | None, max_star_age_s: float = math.inf
 ) -> Iterator["Observer"]:
-    from model_store import model_file
     from model_store.redis_store import RedisStore
     from worker.monitor.status import Observer
 
     if model:
-        yield Observer(model_file.load(model))
+        from worker.upkeep.checked_file import load  # which `status` need not wait for
+
+        yield Observer(load(model).store)
         return
     with closing(RedisStore(redis, name, REDIS_TIMEOUT_S)) as store:
         yield Observer(store, store.heartbeats.read, max_star_age_s)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 @options.scale
 @options.learner
 @options.dimensions
+@options.new_encoder
 @options.horizon
 @options.option("--drain", is_flag=True, help="Exit once caught up, and print the status.")
 # It needs --drain and has no variable, or it could stay set and accept every later loss too.
@@ -46,6 +47,7 @@ def run(
     scale: str | None,
     learner: str | None,
     dimensions: int | None,
+    encoder: str | None,
     horizon_s: float,
     drain: bool,
     accept_loss: bool,
@@ -73,7 +75,7 @@ def run(
     from worker.monitor.status import Observer
     from worker.settings import Choices
 
-    choices = Choices.parse(scale, learner, dimensions)
+    choices = Choices.parse(scale, learner=learner, dimensions=dimensions, encoder=encoder)
     topics = Topics.of(
         name,
         reviews=reviews_topic,
@@ -152,3 +154,41 @@ def publish(
             counts = {"reviews": dump.accepted, "rejected": dump.rejected, "copies": dump.copies}
     line = "{reviews:,} reviews; left out {rejected:,} bad rows and {copies:,} copies"
     show({"published": line.format_map(counts)}, counts, as_json)
+
+
+@click.command()
+@options.encoder("A Hugging Face text classifier.", required=True)
+@options.kafka
+@options.name
+@options.topic("reviews")
+@options.topic("encoded")
+@options.option("--drain", is_flag=True, help="Exit once the whole group has caught up.")
+@options.as_json
+def encode(
+    encoder: str,
+    kafka: str,
+    name: str,
+    reviews_topic: str | None,
+    encoded_topic: str | None,
+    drain: bool,
+    as_json: bool,
+) -> None:
+    """Copy reviews to another topic, with an encoder's signals.
+
+    Start one on each machine; they share the partitions. Then give the worker the same --encoder,
+    and --reviews-topic NAME.encoded.
+    """
+    stop = stop_on_signals()
+
+    from producers.cluster import Cluster
+    from producers.topics import check_names
+    from worker.cli.output import show
+    from worker.encoder.relay import Relay
+    from worker.encoder.signals import encoder_of
+
+    source, target = reviews_topic or f"{name}.reviews", encoded_topic or f"{name}.encoded"
+    check_names(name, [source, target])
+    relay = Relay(Cluster(kafka), encoder_of(encoder), source, target, drain, stop)
+    relay.run()
+    line = f"{relay.copied:,} messages, {relay.scored:,} of them with new signals"
+    show({"copied": line}, {"copied": relay.copied, "scored": relay.scored}, as_json)

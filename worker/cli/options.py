@@ -1,5 +1,6 @@
 """The options that commands share. Each has a `STARCAST_*` variable."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import reduce
@@ -66,6 +67,23 @@ def port(flag: str, default: int | None, meaning: str) -> Callable[[F], F]:
     return option(flag, cls=_Port, type=click.IntRange(0, 65535), default=default, help=meaning)
 
 
+def _encoder(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    """A model remembers its encoder, so a folder is named from the root."""
+    if name and (folder := Path(name).expanduser()).is_dir():
+        return os.path.abspath(folder)  # noqa: PTH100 (A link's own name is kept.)
+    if name and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        raise click.BadParameter(f"{name!r} is no folder, nor a name such as OWNER/MODEL")
+    return name
+
+
+def encoder(meaning: str, **details: Any) -> Callable[[F], F]:
+    return option("--encoder", metavar="NAME_OR_FOLDER", callback=_encoder, help=meaning, **details)
+
+
+def model_file(meaning: str) -> Callable[[F], F]:
+    return option("--model", type=click.Path(dir_okay=False, path_type=Path), help=meaning)
+
+
 def output_file(flag: str, meaning: str) -> Callable[[F], F]:
     return option(flag, type=click.Path(dir_okay=False, path_type=Path), help=meaning)
 
@@ -88,6 +106,7 @@ learner = option(
     "--learner", type=click.Choice(["adaptive", "paper"]), help="A new model has adaptive."
 )
 dimensions = option("--dimensions", type=int, metavar="D", help="Factors a row. A new model has 3.")
+new_encoder = encoder("Score texts with this Hugging Face classifier from now on, or with none.")
 horizon = option(
     "--horizon",
     "horizon_s",

@@ -11,7 +11,7 @@ from worker.wording import counted, error, share
 
 if TYPE_CHECKING:
     from worker.replay.trial import ReplaySummary
-    from worker.scoreboard import HistoryGroup
+    from worker.scoreboard import Comparison, Scores
 
 
 def show(lines: Mapping[str, str], fields: object, as_json: bool) -> None:
@@ -25,7 +25,8 @@ def aligned(lines: Mapping[str, str]) -> list[str]:
 
 def summary_lines(s: Summary) -> dict[str, str]:
     lines = {
-        "model": f"scale {s.scale}, {s.learner} learner, D = {s.dimensions}",
+        "model": f"scale {s.scale}, {s.learner} learner, D = {s.dimensions}"
+        + (f", encoder {s.encoder!r}" if s.encoder else ""),
         "reviews": f"{s.reviews:,} predicted, {s.rated:,} rated",
         "pending": f"{counted(s.waiting_reviews, 'review')}, {counted(s.waiting_stars, 'star')}",
         "other": f"{s.rejected:,} rejected, {counted(s.repeats, 'repeat')}, "
@@ -38,7 +39,7 @@ def summary_lines(s: Summary) -> dict[str, str]:
     return lines
 
 
-def show_replay(summary: "ReplaySummary", as_json: bool, took_s: float) -> None:
+def show_replay(summary: "ReplaySummary", scores: "Scores", as_json: bool, took_s: float) -> None:
     lines = {
         "order": summary.order,
         "copies": f"{summary.copies:,} left out",
@@ -47,17 +48,17 @@ def show_replay(summary: "ReplaySummary", as_json: bool, took_s: float) -> None:
     if summary.content_only:
         lines = {"trained": "without reviewer and product rows", **lines}
     show(summary_lines(summary) | lines, summary, as_json)
-    if summary.rated and not as_json:
-        _show_by_history(summary)
+    if scores.rated and not as_json:
+        _show_by_history(scores)
 
 
-def _show_by_history(summary: "ReplaySummary") -> None:
+def _show_by_history(scores: "Scores") -> None:
     line = "{:<14}{:>11}{:>9}{:>8}{:>10}{:>11}{:>8}{:>12}".format
     click.echo()
     click.echo(f"{'reviewer had':<30}{'starcast':<29}running mean")
     click.echo(line("stars before", "rated", "RMSE", "MAE", "star MAE", "RMSE", "MAE", "RMSE gain"))
-    groups: dict[str, HistoryGroup | ReplaySummary] = {g.history: g for g in summary.by_history}
-    for name, group in (groups | {"all": summary}).items():
+    groups: dict[str, Comparison] = {g.history: g for g in scores.by_history}
+    for name, group in (groups | {"all": scores}).items():
         mean = group.running_mean
         errors = group.rmse, group.mae, group.star_mae, mean.rmse, mean.mae
         click.echo(line(name, f"{group.rated:,}", *map(error, errors), share(group.gain)))

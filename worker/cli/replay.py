@@ -22,9 +22,11 @@ from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump
 @options.learner
 @options.dimensions
 @options.option("--content-only", is_flag=True, help="Train without reviewer and product rows.")
+@options.new_encoder
+@options.model_file("Go on from this model file, in place of an untrained model.")
 @options.output_file("--predictions", "Write each prediction here: .jsonl, .csv or .parquet.")
 @options.report
-@options.output_file("--save", "Write the model here, for `serve` and `predict`.")
+@options.output_file("--save", "Write the model here, for --model or `import`.")
 @options.as_json
 def replay(
     dumps: tuple[str, ...],
@@ -33,6 +35,8 @@ def replay(
     learner: str | None,
     dimensions: int | None,
     content_only: bool,
+    encoder: str | None,
+    model: Path | None,
     predictions: Path | None,
     report: Path | None,
     save: Path | None,
@@ -44,16 +48,31 @@ def replay(
     A DUMP is a file of reviews in any usual layout, a folder, an archive, a URL, or - for standard
     input. Its columns, scale and times are recognised, and what was found is logged.
     """
-    from model_store import model_file
     from worker.cli.output import show_replay
+    from worker.encoder.signals import BATCH_REVIEWS, load_ahead
     from worker.replay.prediction_rows import COLUMNS
+    from worker.replay.start import Start
     from worker.replay.trial import Trial
     from worker.settings import Choices
     from worker.table_file import new_file, table_file
 
     began_s = time.perf_counter()
-    settings = Choices(None, learner, dimensions).settle()
+    if model and report:
+        raise click.UsageError("--report compares models that began alike, so it takes no --model")
     check_outputs(dumps, predictions, report, save, reading["rejects"])
+    check_outputs([str(model)] if model else [], predictions, reading["rejects"])
+    choices = Choices.parse(
+        reading["scale"],
+        learner=learner,
+        dimensions=dimensions,
+        content_only=content_only or None,
+        encoder=encoder,
+    )
+    start = Start.from_file(model, choices) if model else None
+    settings = start.engine.settings if start else choices.settle()
+    load_ahead(settings.encoder)
+    if start:
+        reading["scale"] = str(settings.scale)
     # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
     sys.setswitchinterval(0.0002)
     gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
@@ -61,13 +80,14 @@ def replay(
         write = stack.enter_context(table_file(predictions, COLUMNS)) if predictions else None
         page = stack.enter_context(new_file(report)) if report else None
         saved = stack.enter_context(new_file(save)) if save else None
-        dump = stack.enter_context(open_dump(dumps, reading))
-        settings = replace(settings, scale=dump.scale, content_only=content_only)
-        trial = Trial(dump, settings, delay_s, horizon_s, write, reports=bool(page))
-        with with_progress("replaying", dump) as chunks:
-            trial.run(chunks)
+        dump = stack.enter_context(
+            open_dump(dumps, reading, start.bookmark.seen if start else None)
+        )
+        start = start or Start.untrained(replace(settings, scale=dump.scale))
+        trial = Trial(dump, start, delay_s, horizon_s, write, reports=bool(page))
+        most_rows = 2 * BATCH_REVIEWS if settings.encoder else sys.maxsize  # The bar must move.
+        with with_progress("replaying", dump, most_rows) as chunks:
+            trial.run(chunks, saved)
         if page:
             page.write(trial.report().encode())
-        if saved:
-            model_file.save(trial.store, saved)
-    show_replay(trial.summary(), as_json, time.perf_counter() - began_s)
+    show_replay(trial.summary(), trial.scoreboard.scores(), as_json, time.perf_counter() - began_s)

@@ -1,7 +1,7 @@
 """Batches of records from every input partition, from the offsets that Redis holds."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from kafka import IsolationLevel, KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
@@ -30,17 +30,21 @@ class Intake:
         self._consumer, self._admin, self._names, self._on_loss = consumer, admin, names, on_loss
         self._resume(start)
 
-    def next_batch(self) -> list[Record]:
-        """What is ready, up to a batch. It is empty if nothing comes for a moment."""
+    def next_batch(self, slowness: Callable[[Record], float] | None = None) -> list[Record]:
+        """What is ready, up to a batch. It is empty if nothing comes for a moment.
+
+        A batch also ends once the `slowness` of its records adds up to 1.
+        """
         if time.monotonic() - self._looked_s > LOOK_EVERY_S:
             self._look()
         batch: list[Record] = []
-        size = 0
+        size, slow = 0, 0.0
         while True:
             for record in merge(list(self._lanes.values()), time.time() * 1000):
                 batch.append(record)
                 size += len(record.value or b"") + len(record.key or b"")
-                if len(batch) >= MAX_BATCH_RECORDS or size >= MAX_BATCH_BYTES:
+                slow += slowness(record) if slowness else 0
+                if len(batch) >= MAX_BATCH_RECORDS or size >= MAX_BATCH_BYTES or slow >= 1:
                     return batch
             if (batch and self.caught_up) or not self._fetch():
                 return batch

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +30,14 @@ class TopicOffsets(msgspec.Struct):
 class Offsets(msgspec.Struct):
     topics: dict[str, TopicOffsets] = {}
     lag: int = 0  # messages still to be read
+    imported: bool = False  # and no worker has yet seen whether these are its topics
+
+    def ids(self) -> dict[str, str]:
+        return {name: topic.id for name, topic in self.topics.items()}
+
+    def are_in(self, topic_ids: Mapping[str, str]) -> bool:
+        """Whether they have a place in each of these very topics."""
+        return topic_ids.items() <= self.ids().items()
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)

@@ -33,6 +33,10 @@ def pack(messages: Sequence[Message]) -> bytes:
     return msgspec.msgpack.encode(messages) if messages else b""
 
 
+def unpack(packed: bytes) -> list[Message]:
+    return _DECODER.decode(packed)
+
+
 class _InFlight(NamedTuple):
     version: str
     size: int
@@ -68,7 +72,7 @@ class Outbox:
     def send(self, version: str, packed: bytes) -> None:
         if not packed:
             return
-        sends = deque((self._send(message), message) for message in _DECODER.decode(packed))
+        sends = deque((self._send(message), message) for message in unpack(packed))
         if self.empty:
             self._moved_s = time.monotonic()
         self._in_flight.append(_InFlight(version, len(packed), sends))

@@ -2,17 +2,21 @@
 
 import functools
 import logging
+import math
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from threading import Event
 
 from kafka import KafkaAdminClient
 
+from model_store.draft import Draft
 from model_store.errors import Doubt
 from model_store.memory import MemoryStore
 from model_store.redis_store import RedisStore
-from producers.cluster import Cluster, close_producer, require
+from producers.cluster import Cluster, Topic, close_producer, require
 from producers.errors import KafkaAway
+from worker.encoder.signals import load_ahead
 from worker.engine import Engine
 from worker.live import record_batches
 from worker.live.group import Group
@@ -23,7 +27,7 @@ from worker.live.outbox import Outbox
 from worker.live.shift import Shift
 from worker.monitor.drift import adwin_after
 from worker.monitor.pulse import Pulse
-from worker.settings import Settings
+from worker.settings import Choices, Settings
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +43,7 @@ class Worker:
     job: Job
     stop: Event
     pulse: Pulse = field(default_factory=Pulse)
+    _met_a_model: bool = field(default=False, init=False)
 
     def run(self) -> None:
         """Work until stopped or drained. A server that is away is an error only at the start."""
@@ -51,8 +56,9 @@ class Worker:
             self.pulse.beat("waiting")
             version = self.store.follower.latest_version
             try:
-                self._take_a_turn()
-                return
+                if self._take_a_turn():
+                    return
+                log.info("lending the lease to an export, import or forget")
             except (Doubt, KafkaAway) as error:
                 self.pulse.beat("waiting", str(error).rstrip("."))
                 if self.store.follower.latest_version != version:  # Work was done in between.
@@ -61,8 +67,11 @@ class Worker:
                 self.stop.wait(backoff_s)
                 backoff_s = min(2 * backoff_s, MAX_BACKOFF_S)
 
-    def _take_a_turn(self) -> None:
-        """Each turn has new clients and a new engine, so nothing uncommitted outlives it."""
+    def _take_a_turn(self) -> bool:
+        """False if there is more to do.
+
+        Each turn has new clients and a new engine, so nothing uncommitted outlives it.
+        """
         job, store = self.job, self.store
         with self.cluster.explaining(), ExitStack() as cleanup:
             # Connecting and compiling come before the lease, so that a takeover is quick.
@@ -74,17 +83,20 @@ class Worker:
 
             cleanup.callback(store.lease.release)
             if not self._wait_for_lease(admin):
-                return
+                return True
             store.check_server()  # After a failover it is another.
+            Draft(store).discard()
             group = Group(admin, job.name)
             engine = self._load_engine(group)
             inputs = [job.topics.reviews, job.topics.ratings]
-            offsets = Offsets.decode(engine.header.offsets)
+            offsets = _own_offsets(engine, require(admin, inputs))
             intake = Intake(consumer, admin, inputs, offsets, job.on_loss)
             scale = engine.settings.scale
             log.info("learning %s, scale %s, from %s and %s", store.description, scale, *inputs)
             outbox = Outbox(producer, job.topics, store)
-            Shift(job, engine, intake, outbox, group, self.pulse).work(store.lease, self.stop)
+            return Shift(job, engine, intake, outbox, group, self.pulse).work(
+                store.lease, self.stop
+            )
 
     def _wait_for_lease(self, admin: KafkaAdminClient) -> bool:
         """False if stopped first. A worker that could not learn leaves the lease to others."""
@@ -92,7 +104,9 @@ class Worker:
         while not self.stop.is_set():
             if polls % POLLS_PER_CHECK == 0:
                 require(admin, self.job.topics)
-                _compile(self.job.choices.settle(self._stored_settings()).learner)
+                settings = self._settle(self._stored_settings())
+                _compile(settings.learner)
+                load_ahead(settings.encoder)
             if self.store.lease.acquire():
                 self.pulse.beat("waiting")
                 return True
@@ -109,19 +123,42 @@ class Worker:
         existed = self.store.follower.latest_version or self.store.header() or group.had_a_model()
         # Read last: if this worker has been frozen, another may have just made the model.
         stored = self._stored_settings()
-        settings = self.job.choices.settle(stored)
+        settings = self._settle(stored)
         if stored:
-            return Engine(self.store)
+            return Engine.resume(self.store, settings)
         if existed:
             self.job.on_loss(
                 f"{self.store.description} has vanished: check --redis, or restore Redis",
                 "learn a new model, on the --scale given, from the messages that Kafka still has",
             )
-        return Engine.create(self.store, settings)
+        engine = Engine.create(self.store, settings)
+        self._met_a_model = True
+        return engine
+
+    def _settle(self, stored: Settings | None) -> Settings:
+        """The options must fit the first model that this worker meets. An import may change it."""
+        choices = self.job.choices
+        if stored and self._met_a_model:
+            choices = Choices(encoder=choices.encoder)
+        settings = choices.settle(stored)
+        self._met_a_model |= bool(stored)
+        return settings
 
     def _stored_settings(self) -> Settings | None:
         header = self.store.header()
         return Settings.decode(header.settings) if header else None
+
+
+def _own_offsets(engine: Engine, inputs: Mapping[str, Topic]) -> Offsets:
+    """An import with no model before it cannot tell whether the file is of these topics."""
+    offsets = Offsets.decode(engine.header.offsets)
+    if not offsets.imported or offsets.are_in({name: topic.id for name, topic in inputs.items()}):
+        return offsets
+    log.info("the imported model read other topics, so its offsets and waiting halves are dropped")
+    engine.store.clear_outbox(engine.store.outbox())
+    while engine.expire(math.inf):
+        pass
+    return Offsets()
 
 
 @functools.cache

@@ -2,11 +2,14 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import Event
+
+import msgspec
 
 from model_store.errors import Doubt
 from model_store.lease import Lease
+from worker.encoder.signals import BATCH_REVIEWS, encoder_of
 from worker.engine import Engine
 from worker.live import messages
 from worker.live.group import Group
@@ -32,14 +35,16 @@ class Shift:
     ) -> None:
         self._job, self._engine, self._recorder, self._pulse = job, engine, Recorder(engine), pulse
         self._intake, self._outbox, self._group = intake, outbox, group
+        self._slowness = _encoding_work(engine.settings.encoder, job.topics.reviews)
         self._expired_s = 0.0
         self._reported_s, self._reported_tally = time.monotonic(), b""
 
-    def work(self, lease: Lease, stop: Event) -> None:
-        """Return once stopped or drained. On any doubt, raise."""
+    def work(self, lease: Lease, stop: Event) -> bool:
+        """Return True once stopped or drained, and False to lend the lease. On any doubt, raise."""
         self._outbox.send_leftovers()
         proven = False  # A worker whose every commit fails must not pass for one that learns.
-        while not stop.is_set():
+        drained = False
+        while not (stop.is_set() or drained or lease.wanted):
             if not lease.held:
                 raise Doubt("this worker has lost the lease")
             self._outbox.settle()
@@ -50,7 +55,7 @@ class Shift:
             if self._outbox.full:
                 time.sleep(_PAUSE_S)
                 continue
-            records, offsets = self._intake.next_batch(), self._intake.offsets()
+            records, offsets = self._intake.next_batch(self._slowness), self._intake.offsets()
             if records or offsets.encode() != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
             proven |= bool(records) or self._intake.caught_up
@@ -58,8 +63,7 @@ class Shift:
             if self._intake.caught_up:
                 # Only now: a star in the backlog must not find its review dropped.
                 more_to_expire = self._expire()
-                if self._job.drain and not more_to_expire and self._outbox.empty:
-                    break
+                drained = self._job.drain and not more_to_expire and self._outbox.empty
             if time.monotonic() - self._reported_s > REPORT_EVERY_S:
                 self._report()
                 # Redis may have lost a clearing of the outbox, which changes no version.
@@ -67,6 +71,7 @@ class Shift:
         self._see_messages_off()
         self._group.keep_up(self._engine.header.offsets, leaving=True)
         self._report()
+        return stop.is_set() or drained
 
     def _commit_batch(self, records: Sequence[Record], offsets: Offsets) -> None:
         engine, topics = self._engine, self._job.topics
@@ -116,3 +121,11 @@ class Shift:
             f"{summary.rejected:,} rejected, lag {Offsets.decode(header.offsets).lag:,}; "
             f"rolling error: {summary.rolling_error()}"
         )
+
+
+def _encoding_work(encoder: str | None, reviews_topic: str) -> Callable[[Record], float] | None:
+    """A full batch would keep an encoder busy for many minutes, and the worker would seem dead."""
+    if not encoder:
+        return None
+    scored = msgspec.json.encode(encoder_of(encoder).main_signal)
+    return lambda r: (r.topic == reviews_topic and scored not in (r.value or b"")) / BATCH_REVIEWS

@@ -3,7 +3,8 @@
     z = x · Σₖ pₖ        h = b + z + aᵢ + cⱼ        h₀ += Σ_f u_if · v_jf · z_f
 
 The scores h learn the star's targets g as a Kalman filter with a diagonal covariance would, and
-`head` turns them into probabilities. Nothing is learned from a product that `bombing` suspects.
+`head` turns them into probabilities. A review's `signals` correct the scores, for a second head.
+Nothing is learned from a product that `bombing` suspects.
 docs/model.md has the whole of it.
 """
 
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from worker.model import adaptive_rows, bombing, head
+from worker.model import adaptive_rows, bombing, head, signals
 from worker.model.adaptive_rows import Offsets, Party, habits_of, party_of, shared_of, watch_of
 from worker.model.compiled import kernel, part
 from worker.model.learner import (
@@ -56,6 +57,15 @@ class Scratch(NamedTuple):
     chances: Floats
 
 
+class SignalScratch(NamedTuple):
+    """As in `Scratch`, for the corrected scores h′."""
+
+    h: Floats
+    e: Floats
+    per_head_row: Floats
+    chances: Floats
+
+
 class AdaptiveLearner:
     word_pairs = True
 
@@ -64,6 +74,7 @@ class AdaptiveLearner:
         self._head_rows = min(stars, head.MAX_HEAD_ROWS)
         self.new_reviewer = adaptive_rows.new_reviewer(dimensions, self._head_rows)
         self.new_product = adaptive_rows.new_product(dimensions)
+        self.new_signal = signals.new_signal(dimensions)
         self.new_shared = adaptive_rows.new_shared(dimensions, self._head_rows, stars)
 
     def new_terms(self) -> Weights:
@@ -73,9 +84,10 @@ class AdaptiveLearner:
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
     ) -> NDArray[np.bool_]:
         d = self._d
-        sizes = d + 1, d + 2, d, d, self._head_rows, self._stars
+        work = Scratch(*map(np.zeros, (d + 1, d + 2, d, d, self._head_rows, self._stars)))
+        second = SignalScratch(*map(np.zeros, (d + 2, d, self._head_rows, self._stars)))
         alarms = np.zeros(len(steps.review), bool)
-        _run(rows, reviews, steps, predictions, alarms, Scratch(*map(np.zeros, sizes)))
+        _run(rows, reviews, steps, predictions, alarms, work, second)
         return alarms
 
 
@@ -87,24 +99,32 @@ def _run(
     predictions: Floats,
     alarms: NDArray[np.bool_],
     work: Scratch,
+    second: SignalScratch,
 ) -> None:
     for step, review in enumerate(steps.review):
         bag, i, j = bag_of(reviews, review), reviews.reviewer[review], reviews.product[review]
         sum_terms(rows.terms, bag, work.z)
 
         prediction, star = predictions[review], steps.star[step]
+        given = signals.given_to(review, rows.signals, reviews.signals)
         if steps.predicts[step]:
             prediction[TEXT_MEAN] = _predict(rows, NOBODY, NOBODY, work)
-        mean = _predict(rows, i, j, work)
+            if len(given.own):
+                prediction[TEXT_MEAN] = _predict_again(rows, NOBODY, given, work, second)
+        mean, chances = _predict(rows, i, j, work), work.chances
+        if len(given.own):
+            mean, chances = _predict_again(rows, i, given, work, second), second.chances
         if steps.predicts[step]:
             prediction[MEAN] = mean
-            prediction[MEDIAN] = head.median(work.chances)
+            prediction[MEDIAN] = head.median(chances)
             prediction[REVIEWER_HISTORY] = rows.reviewers[i, HISTORY]
-            for place, chance in enumerate(work.chances):
+            for place, chance in enumerate(chances):
                 prediction[PROBABILITIES + place] = chance
         if not math.isnan(star):
             alarms[step] = _guard(rows, j, star, work)
             if not watch_of(rows.products[j]).suspected[0]:
+                if len(given.own):
+                    _learn_signals(rows, given, star, work, second)
                 _learn(rows, bag, i, j, star, work)
 
 
@@ -124,6 +144,39 @@ def _predict(rows: Rows, i: int, j: int, work: Scratch) -> float:
     window = head.window_of(shared.head, len(work.chances))
     habits = habits_of(rows.reviewers[i], d)
     return head.predict(shared.head, habits, window, h, work.per_head_row, work.chances)
+
+
+@part
+def _predict_again(
+    rows: Rows, i: int, given: signals.Given, work: Scratch, second: SignalScratch
+) -> float:
+    """With signals, from the scores that `_predict` left. The second head starts as the first."""
+    d, h = len(work.e), second.h
+    shared = shared_of(rows.shared, d, len(work.per_head_row))
+    signals.correct(given, work.h, shared.offsets.values, h)
+    h[d], h[d + 1] = 1.0, abs(h[0])
+
+    own = shared.head if head.is_new(shared.signal_head) else shared.signal_head
+    window, habits = head.window_of(shared.head, len(work.chances)), habits_of(rows.reviewers[i], d)
+    return head.predict(own, habits, window, h, second.per_head_row, second.chances)
+
+
+@part
+def _learn_signals(
+    rows: Rows, given: signals.Given, star: float, work: Scratch, second: SignalScratch
+) -> None:
+    """One step from what `_predict_again` left in `second`."""
+    shared = shared_of(rows.shared, len(work.e), len(work.per_head_row))
+    window = head.window_of(shared.head, len(work.chances))
+    for f in range(len(second.e)):
+        second.e[f] = _error(window, star, second.h, f)
+    signals.learn(given, work.h, shared.offsets.values, second.e)
+
+    if head.is_new(shared.signal_head):
+        head.copy_weights(shared.head, shared.signal_head)
+    head.gather_chances(window, second.chances, second.per_head_row)
+    head.subtract_star(window, star, second.per_head_row)
+    head.learn_head(shared.signal_head, window, second.h, second.per_head_row, star)
 
 
 @part
@@ -152,7 +205,7 @@ def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> 
     s += _variance(reviewer, product, z) if i != NOBODY else 0.0
     s += _variance(product, reviewer, z) if j != NOBODY else 0.0
     for f in range(d):
-        e[f] = clip(head.target(window, star, f) - work.h[f], -MAX_ERROR, MAX_ERROR) / s
+        e[f] = _error(window, star, work.h, f) / s
 
     for f in range(d):
         u, v = reviewer.factors[f], product.factors[f]
@@ -175,6 +228,11 @@ def _learn(rows: Rows, bag: Bag, i: int, j: int, star: float, work: Scratch) -> 
     if j != NOBODY:
         product.history[0] += 1
         _learn_offsets(product.offsets, e, s, PRODUCT_DRIFT)
+
+
+@part
+def _error(window: head.Window, star: float, h: Floats, f: int) -> float:
+    return clip(head.target(window, star, f) - h[f], -MAX_ERROR, MAX_ERROR)
 
 
 @part

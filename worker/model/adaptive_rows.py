@@ -35,6 +35,7 @@ class Shared(NamedTuple):
     offsets: Offsets
     usual: Weights  # each head row's share of the recent stars
     head: Head
+    signal_head: Head  # for the reviews that have signals
 
 
 @part
@@ -56,7 +57,9 @@ def watch_of(product_row: Weights) -> Watch:
 @part
 def shared_of(row: Weights, d: int, head_rows: int) -> Shared:
     offsets, rest = Offsets(row[1:2], row[2 : 2 + d]), row[2 + d :]
-    return Shared(row[HISTORY:1], offsets, rest[:head_rows], head_of(rest[head_rows:]))
+    second = head_rows + head_size(d, head_rows)
+    heads = head_of(rest[head_rows:second]), head_of(rest[second:])
+    return Shared(row[HISTORY:1], offsets, rest[:head_rows], heads[0], heads[1])
 
 
 def new_terms(d: int) -> Weights:
@@ -84,7 +87,7 @@ def new_product(d: int) -> Weights:
 
 
 def new_shared(d: int, head_rows: int, stars: int) -> Weights:
-    row = np.zeros(2 + d + head_rows + head_size(d, head_rows), np.float32)
+    row = np.zeros(2 + d + head_rows + 2 * head_size(d, head_rows), np.float32)
     shared = shared_of(row, d, head_rows)
     shared.offsets.variance[:] = 1
     shared.usual[:] = 1 / head_rows

@@ -27,6 +27,7 @@ class ContentOnly:
         self._learner = learner
         self.word_pairs, self.new_shared = learner.word_pairs, learner.new_shared
         self.new_reviewer, self.new_product = learner.new_reviewer, learner.new_product
+        self.new_signal = learner.new_signal
 
     def new_terms(self) -> Weights:
         return self._learner.new_terms()
@@ -35,7 +36,9 @@ class ContentOnly:
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
     ) -> NDArray[np.bool_]:
         nobody = np.full_like(reviews.reviewer, NOBODY)
-        alarms = self._learner.run(rows, Reviews(reviews.terms, nobody, nobody), steps, predictions)
+        alarms = self._learner.run(
+            rows, reviews._replace(reviewer=nobody, product=nobody), steps, predictions
+        )
         _count_history(rows.reviewers, reviews.reviewer, steps, predictions)
         return alarms
 

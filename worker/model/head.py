@@ -64,6 +64,17 @@ def start_head(head: Head, stars: int) -> None:
 
 
 @part
+def is_new(head: Head) -> bool:
+    return bool(head.spread[_COUNT] == 0)
+
+
+@part
+def copy_weights(source: Head, head: Head) -> None:
+    for at in range(len(head.weights)):
+        head.weights[at], head.sums[at] = source.weights[at], source.sums[at]
+
+
+@part
 def window_of(head: Head, stars: int) -> Window:
     """The mean ± 4 deviations, widened to a star per head row: all of a scale of up to 21."""
     head_rows = min(stars, MAX_HEAD_ROWS)

@@ -36,6 +36,18 @@ class Rows(NamedTuple):
     reviewers: Weights
     products: Weights
     shared: Weights  # the one global row
+    signals: Weights = np.zeros((0, 0), np.float32)
+
+
+class SignalValues(NamedTuple):
+    """The signals of many reviews: those of review r are at `starts[r] : starts[r + 1]`."""
+
+    row: Indexes  # into Rows.signals
+    value: Floats
+    starts: Indexes  # empty if no review has any
+
+
+NO_SIGNALS = SignalValues(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
 
 
 class Reviews(NamedTuple):
@@ -44,6 +56,7 @@ class Reviews(NamedTuple):
     terms: Terms
     reviewer: Indexes  # into Rows.reviewers
     product: Indexes  # into Rows.products
+    signals: SignalValues = NO_SIGNALS
 
 
 class Steps(NamedTuple):
@@ -62,6 +75,7 @@ class Learner(Protocol):
     new_reviewer: Weights
     new_product: Weights
     new_shared: Weights
+    new_signal: Weights
 
     def new_terms(self) -> Weights:
         """The term table of a model that has learned nothing."""

@@ -62,6 +62,7 @@ class PaperLearner:
         self.new_reviewer = np.zeros(FACTORS + dimensions, np.float32)
         self.new_product = self.new_reviewer.copy()
         self.new_product[FACTORS:] = 1  # At 0, u and v would give each other no gradient.
+        self.new_signal = np.zeros(1, np.float32)  # The paper has none, so this is never read.
         self.new_shared = np.append(self._random_rows(1, P_SEED + 1), np.float32(0))
 
     def new_terms(self) -> Weights:

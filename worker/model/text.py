@@ -62,14 +62,16 @@ def clean(text: str) -> str:
     >>> clean("Straße<br />caf&eacute; ＯＫ")
     'strasse café ok'
     """
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
-    if "<" in text:
-        text = _TAG.sub(" ", text)
-    if text.isascii():
+    if (text := without_html(text)).isascii():
         return text
     pieces = _PIECE.findall(text.replace("™", " "))  # which NFKC would join to its word, as TM
     return "".join([piece if piece.isascii() else _fold(piece) for piece in pieces])
+
+
+def without_html(text: str) -> str:
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
+    return _TAG.sub(" ", text) if "<" in text else text
 
 
 def word_spans(cleaned: str) -> list[tuple[int, int]]:

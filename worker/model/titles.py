@@ -33,5 +33,14 @@ def clean_title(title: str) -> str:
     """
     if not title:
         return title
-    title = clean(title[stated.end() :] if (stated := _SCRAPED_STAR.match(title)) else title)
+    title = clean(_unscraped(title))
     return "" if _STAR_TITLE.fullmatch(title.lower()) else title
+
+
+def title_as_written(title: str) -> str:
+    """With no star either, but otherwise as it is."""
+    return _unscraped(title) if clean_title(title) else ""
+
+
+def _unscraped(title: str) -> str:
+    return title[stated.end() :] if (stated := _SCRAPED_STAR.match(title)) else title

@@ -27,13 +27,12 @@ class Stretch(NamedTuple):
 class EventClock:
     """Seconds since a dump's first time. It never runs backwards."""
 
-    def __init__(self) -> None:
-        self.first_s: float | None = None
-        self._now_s = 0.0
+    def __init__(self, first_s: float | None, now_s: float) -> None:
+        self.first_s, self.now_s = first_s, now_s
         self.behind = 0  # rows that came after a later one
 
     def times(self, rows: Sequence[Row]) -> list[float]:
-        times, now_s = [], self._now_s
+        times, now_s = [], self.now_s
         for row in rows:
             if row.time_s is not None:
                 if self.first_s is None:
@@ -43,13 +42,17 @@ class EventClock:
                 elif row.time_s - self.first_s < now_s:
                     self.behind += 1
             times.append(now_s)
-        self._now_s = now_s
+        self.now_s = now_s
         return times
 
 
-def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[Stretch]:
-    """With no delay, each star comes with its review."""
-    clock, delay, warned = EventClock(), StarDelay(delay_s), False
+def stretches(
+    chunks: Iterable[Sequence[Row]], clock: EventClock, delay: StarDelay
+) -> Iterator[Stretch]:
+    """With no delay, each star comes with its review. With one, the last are left in `delay`."""
+    delay_s, warned = delay.delay_s, False
+    if not delay_s:
+        yield from last_stars(delay)  # of an earlier replay
     for rows in chunks:
         times_s = clock.times(rows)
         if not delay_s:
@@ -63,7 +66,10 @@ def stretches(chunks: Iterable[Sequence[Row]], delay_s: float = 0) -> Iterator[S
                 log.warning("the file is not in time order, so stars do not come when --delay says")
                 warned = True
             yield from _gathered(_delayed(times_s, rows, delay))
-    yield from _gathered((due_s, star, None) for due_s, star in delay.due())
+
+
+def last_stars(delay: StarDelay) -> Iterator[Stretch]:
+    return _gathered((due_s, star, None) for due_s, star in delay.due())
 
 
 def _delayed(

@@ -4,19 +4,23 @@ import logging
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import PurePath
+from typing import IO
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
+from model_store import model_file
 from model_store.memory import MemoryStore
 from producers.dump.reader import Dump
 from producers.dump.row import Row
+from producers.timeline import StarDelay
 from worker.engine import Engine, Result
 from worker.replay.prediction_rows import prediction_rows
 from worker.replay.run import replay
-from worker.replay.stretches import Stretch, stretches
+from worker.replay.start import Bookmark, Start
+from worker.replay.stretches import EventClock, Stretch, last_stars, stretches
 from worker.report.record import Record
-from worker.scoreboard import Errors, HistoryGroup, Scoreboard
-from worker.settings import Settings
+from worker.scoreboard import SHAPE, Errors, HistoryGroup, Scoreboard
 from worker.summary import Summary
 from worker.table_file import Write
 
@@ -40,39 +44,43 @@ class Trial:
     def __init__(
         self,
         dump: Dump,
-        settings: Settings,
+        start: Start,
         delay_s: float,
         horizon_s: float,
         write_predictions: Write | None = None,
         *,
         reports: bool = False,
     ) -> None:
-        self._dump, self._delay_s, self._horizon_s = dump, delay_s, horizon_s
-        self._write_predictions = write_predictions
-        self.store = MemoryStore()
-        self.engine = Engine.create(self.store, settings)
-        self._engines = [self.engine]
+        self._dump, self._horizon_s, self._write_predictions = dump, horizon_s, write_predictions
+        self.engine, self._before = start
+        self._engines, settings = [self.engine], self.engine.settings
         if reports:
             counterpart = replace(settings, content_only=not settings.content_only)
             self._engines.append(Engine.create(MemoryStore(), counterpart))
         # Into the engines and their results, for a report.
         self._personal, self._content_only = (1, 0) if settings.content_only else (0, 1)
-        self._scoreboard = Scoreboard()
+        self._clock = EventClock(self._before.first_s, self._before.now_s)
+        self._delay = StarDelay(delay_s, self._before.held_stars)
+        self.scoreboard = Scoreboard(np.reshape(self._before.sums, SHAPE))
         self._record = Record(settings.scale)
 
-    def run(self, chunks: Iterable[Sequence[Row]]) -> None:
-        if self._delay_s > self._horizon_s:
+    def run(self, chunks: Iterable[Sequence[Row]], saved: IO[bytes] | None = None) -> None:
+        """The model is `saved` as it is at the last review, from where a later replay goes on."""
+        if self._delay.delay_s > self._horizon_s:
             log.warning("--delay is past the --horizon, so each review expires before its star")
-        replay(self._engines, stretches(chunks, self._delay_s), self._horizon_s, self._watch)
+        self._play(stretches(chunks, self._clock, self._delay))
+        if saved:
+            model_file.save(self.engine.store, saved, self._bookmark().encode())
+        self._play(last_stars(self._delay))
 
     def summary(self) -> ReplaySummary:
-        engine, dump, scores = self.engine, self._dump, self._scoreboard.scores()
-        summary = replace(engine.summary(), rejected=dump.rejected)
+        engine, dump, scores = self.engine, self._dump, self.scoreboard.scores()
+        rejected = engine.tally.rejected + self._before.rejected + dump.rejected
         return ReplaySummary(
-            **asdict(summary),
+            **asdict(replace(engine.summary(), rejected=rejected)),
             content_only=engine.settings.content_only,
             order=dump.order,
-            copies=dump.copies,
+            copies=self._before.copies + dump.copies,
             running_mean=scores.running_mean,
             gain=scores.gain,
             by_history=scores.by_history,
@@ -87,11 +95,25 @@ class Trial:
             self._engines[self._content_only],
             files=[PurePath(file).name for file in self._dump.files],
             summary=self.summary(),
-            delay=timedelta(seconds=self._delay_s),
+            delay=timedelta(seconds=self._delay.delay_s),
+        )
+
+    def _play(self, some: Iterable[Stretch]) -> None:
+        replay(self._engines, some, self._horizon_s, self._watch)
+
+    def _bookmark(self) -> Bookmark:
+        return Bookmark(
+            first_s=self._clock.first_s,
+            now_s=self._clock.now_s,
+            held_stars=list(self._delay.held),
+            seen=self._dump.identities.seen(),
+            sums=self.scoreboard.sums.ravel().tolist(),
+            rejected=self._before.rejected + self._dump.rejected,
+            copies=self._before.copies + self._dump.copies,
         )
 
     def _watch(self, stretch: Stretch, results: Sequence[Result]) -> None:
-        self._scoreboard.add(results[0].outcomes, self.engine.settings.scale)
+        self.scoreboard.add(results[0].outcomes, self.engine.settings.scale)
         if self._write_predictions:
             self._write_predictions(prediction_rows(stretch, results[0]))
         if self._engines[1:]:

@@ -12,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from model_store.errors import NoModel, StoreError
-from producers.errors import BadMessage
+from producers.errors import BadMessage, InputError, TooMuch
 from producers.scale import Scale
 from worker.monitor import prometheus
 from worker.monitor.status import Observer
@@ -28,10 +28,12 @@ _YES_OR_NO = {"true": True, "1": True, "": True, "false": False, "0": False}
 
 
 class Site:
-    def __init__(self, model: str, observer: Observer, note: str = "") -> None:
+    def __init__(
+        self, model: str, observer: Observer, note: str = "", encoder: str | None = None
+    ) -> None:
         """`note` is shown under the model's name."""
         self._model, self._observer, self._note = model, observer, note
-        self.advisor, self._queue = Advisor(observer.store), Queue()
+        self.advisor, self._queue = Advisor(observer.store, encoder), Queue()
 
     def app(self) -> Starlette:
         document = predict_api.openapi()
@@ -46,7 +48,7 @@ class Site:
             Route("/docs", lambda request: _page("docs.html", api=document, url=request.base_url)),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ]
-        failures = HTTPException, BadMessage, StoreError, ClientDisconnect
+        failures = HTTPException, InputError, StoreError, ClientDisconnect
         return Starlette(routes=routes, exception_handlers=dict.fromkeys(failures, _explain))
 
     async def _predict(self, request: Request) -> Response:
@@ -107,7 +109,7 @@ async def _body(request: Request) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise predict_api.TooMuch(f"one request takes {limit >> 20} MiB; send less")
+            raise TooMuch(f"one request takes {limit >> 20} MiB; send less")
     return bytes(body)
 
 
@@ -118,6 +120,6 @@ def _page(template: str, code: int = 200, /, **values: Any) -> Response:
 async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
-    if isinstance(error, StoreError):
-        return problem(503, str(error))
-    return problem(413 if isinstance(error, predict_api.TooMuch) else 400, str(error))
+    if isinstance(error, BadMessage | ClientDisconnect):
+        return problem(413 if isinstance(error, TooMuch) else 400, str(error))
+    return problem(503, str(error))

@@ -5,19 +5,15 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import astuple
 
-from producers.errors import BadMessage
-from producers.events import Id, Review, decode_json, id_text
+from producers.errors import BadMessage, TooMuch
+from producers.events import Id, Review, Signals, decode_json, id_text
+from worker.encoder.signals import BATCH_REVIEWS
 from worker.explanation import Explained
 from worker.predictions import Prediction
 
 MAX_BODY_BYTES = 4 << 20
 MAX_REVIEWS, MAX_EXPLAINED = 1000, 20
-
-
-class TooMuch(BadMessage):
-    pass
 
 
 class Question(msgspec.Struct, gc=False):
@@ -28,6 +24,7 @@ class Question(msgspec.Struct, gc=False):
     product_id: Id | None = None
     title: Annotated[str | None, Meta(description="Read up to 1,000 characters.")] = None
     text: Annotated[str | None, Meta(description="Read up to 30,000 characters.")] = None
+    signals: Annotated[Signals | None, Meta(description="Named numbers.")] = None
 
 
 _Body = Question | list[Question]
@@ -44,7 +41,12 @@ def read(body: bytes, explains: bool) -> tuple[list[Review], bool]:
         raise BadMessage(
             f"review {questions.index(Question()) + 1} has no `text`, nor any other known field"
         )
-    reviews = [Review(id_text(review_id), *rest) for review_id, *rest in map(astuple, questions)]
+    reviews = [
+        Review(
+            id_text(q.review_id), q.reviewer_id, q.product_id, q.title, q.text, signals=q.signals
+        )
+        for q in questions
+    ]
     return reviews, isinstance(asked, list)
 
 
@@ -59,8 +61,8 @@ def openapi() -> dict[str, Any]:
         "401": "The server has a token, and the request lacks it.",
         "403": "The server has no token, and was called by a name that it does not know.",
         "413": f"The body has over {MAX_BODY_BYTES >> 20} MiB, or over {MAX_REVIEWS:,} reviews "
-        f"({MAX_EXPLAINED} with explain).",
-        "503": "There is no model yet, or its store is out of reach.",
+        f"({MAX_EXPLAINED} with explain, {BATCH_REVIEWS} that need an encoder).",
+        "503": "There is no model yet, or its store or its encoder is out of reach.",
     }
     example = {"text": "Sturdy, but far too loud.", "reviewer_id": "r42", "product_id": "p7"}
     operation = {
@@ -71,7 +73,7 @@ def openapi() -> dict[str, Any]:
             {
                 "name": "explain",
                 "in": "query",
-                "description": "Also split each rating into words, product and reviewer.",
+                "description": "Also split each rating into words, signals, product and reviewer.",
                 "schema": {"type": "boolean", "default": False},
             }
         ],

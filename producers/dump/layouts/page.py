@@ -1,7 +1,7 @@
 """What every layout gives: tables, a page of rows at a time, with cells as its parser made them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ class Page(NamedTuple):
     row: Callable[[int], object]  # all of the nth row, for the rejects
     lines: Sequence[int]  # where each row starts
     faults: Sequence[Fault] = ()
+    objects: Collection[str] = ()  # columns too, of which `names` has only the insides
 
 
 class Table(NamedTuple):
@@ -76,7 +77,7 @@ def page_of_records(
             cells = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
         return cells
 
-    return Page([*map(str, keys), *paths], column, records.__getitem__, lines, faults)
+    return Page([*map(str, keys), *paths], column, records.__getitem__, lines, faults, outer)
 
 
 def _dotted(path: tuple[Any, ...]) -> str:

@@ -42,13 +42,14 @@ async function predict() {
 }
 
 function show(prediction) {
-  const { baseline, words, product, reviewer, title, text } = prediction.explanation;
+  const { baseline, words, signals, product, reviewer, title, text } = prediction.explanation;
   const part = (name, stars) => element("span", {}, `${name} `, element("b", { className: mood(stars) }, signed(stars)));
   const history = prediction.reviewer_id ? `reviewer (${prediction.reviewer_history.toLocaleString("en")} learned)` : "reviewer";
   return [
     element("div", { className: "verdict" }, element("b", {}, prediction.predicted_rating.toFixed(2)),
       element("div", { className: "parts" }, element("span", {}, "baseline ", element("b", {}, baseline.toFixed(2))),
-        part("words", words), part(prediction.product_id && !product ? "product (unknown)" : "product", product), part(history, reviewer))),
+        part("words", words), signals ? part("signals", signals) : "",
+        part(prediction.product_id && !product ? "product (unknown)" : "product", product), part(history, reviewer))),
     bars(prediction),
     coloured(title.length ? [...title, { text: "\n", stars: null }, ...text] : text),
   ];

@@ -1,0 +1,140 @@
+"""`starcast encode`: one member of a consumer group that copies a topic, adding signals.
+
+An offset is committed only once Kafka has confirmed the copy. So a member's death loses nothing,
+and the few messages that are then copied twice are repeats to the worker.
+"""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from threading import Event
+from typing import Any
+
+import msgspec
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
+
+from producers.cluster import Cluster, close_producer, require
+from producers.errors import BadMessage, KafkaAway
+from producers.events import Decoder, Review, decode_json
+from worker.encoder.signals import BATCH_REVIEWS, Encoder
+from worker.live import record_batches
+from worker.live.messages import MAX_DEAD_KEY_BYTES, MAX_DEAD_VALUE_BYTES
+
+log = logging.getLogger(__name__)
+
+POLL_MS, RETRY_S, REPORT_EVERY_S = 200, 2.0, 10.0
+COMMIT_TIMEOUT_MS = 10_000
+
+_REVIEW = Decoder(Review)
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+@dataclass
+class Relay:
+    cluster: Cluster
+    encoder: Encoder
+    source: str
+    target: str
+    drain: bool
+    stop: Event
+    copied: int = 0
+    scored: int = 0
+
+    def run(self) -> None:
+        """Until stopped or drained. A Kafka that is away is an error only at the start."""
+        with self.cluster.admin() as admin:
+            self.cluster.create_missing(admin, [self.source, self.target])
+        _ = self.encoder.classifier
+        while not self.stop.is_set():
+            try:
+                return self._be_a_member()
+            except KafkaAway as error:
+                log.warning("%s; trying again in %g s", str(error).rstrip("."), RETRY_S)
+                self.stop.wait(RETRY_S)
+        return None
+
+    def _be_a_member(self) -> None:
+        with self.cluster.explaining(), ExitStack() as cleanup:
+            with self.cluster.admin() as admin:
+                partitions = require(admin, [self.target])[self.target].partitions
+            # Named after its output, so that a new output gets all of the input.
+            consumer = cleanup.enter_context(self.cluster.member(group=self.target))
+            record_batches.guard(consumer)
+            producer = self.cluster.producer()
+            cleanup.callback(close_producer, producer, 1)
+            consumer.subscribe([self.source])
+            log.info("encoding %s into %s", self.source, self.target)
+
+            reported = time.monotonic(), self.copied
+            while not self.stop.is_set():
+                records = _poll(consumer)
+                self._copy(records, producer, partitions)
+                if records or self.drain:
+                    # After a rebalance the new owner starts from the commit before.
+                    with suppress(errors.CommitFailedError, errors.RebalanceInProgressError):
+                        consumer.commit(timeout_ms=COMMIT_TIMEOUT_MS)
+                if self.drain and not records and self._group_has_caught_up(consumer):
+                    return
+                if time.monotonic() > reported[0] + REPORT_EVERY_S and self.copied > reported[1]:
+                    log.info(f"{self.copied:,} copied, {self.scored:,} scored")
+                    reported = time.monotonic(), self.copied
+
+    def _copy(self, records: Sequence[Any], producer: KafkaProducer, partitions: int) -> None:
+        """A partition's order, and the times by which the worker merges, are kept."""
+        values = self._with_signals([record.value for record in records])
+        sends = [
+            producer.send(
+                self.target,
+                (value or b"")[:MAX_DEAD_VALUE_BYTES],  # A longer one is a dead letter anyway.
+                record.key and record.key[:MAX_DEAD_KEY_BYTES],
+                partition=record.partition % partitions,
+                timestamp_ms=record.timestamp if record.timestamp >= 0 else None,
+            )
+            for record, value in zip(records, values, strict=True)
+        ]
+        for sent in sends:
+            sent.get()
+        self.copied += len(records)
+
+    def _with_signals(self, messages: Sequence[bytes | None]) -> list[bytes | None]:
+        """All other fields stay as they are, and so does a message that is no review."""
+        values, reviews = list(messages), {}
+        for number, value in enumerate(messages):
+            with suppress(BadMessage):
+                reviews[number] = _REVIEW.decode(value or b"")
+        for number, review in zip(reviews, self.encoder.encode([*reviews.values()]), strict=True):
+            # If the signals take it past a limit, it goes as it was, and the worker scores it.
+            with suppress(BadMessage):
+                if review is not reviews[number]:
+                    fields = decode_json(_FIELDS, values[number] or b"")
+                    _REVIEW.decode(
+                        value := msgspec.json.encode({**fields, "signals": review.signals})
+                    )
+                    values[number] = value
+                    self.scored += 1
+        return values
+
+    def _group_has_caught_up(self, consumer: KafkaConsumer) -> bool:
+        every = [TopicPartition(self.source, n) for n in consumer.partitions_for_topic(self.source)]
+        firsts, ends = consumer.beginning_offsets(every), consumer.end_offsets(every)
+        return bool(every) and all(
+            max(consumer.committed(each) or 0, firsts[each]) >= ends[each] for each in every
+        )
+
+
+def _poll(consumer: KafkaConsumer) -> list[Any]:
+    """A new group starts at the oldest messages. None is passed over in silence."""
+    try:
+        fetched = consumer.poll(POLL_MS, max_records=2 * BATCH_REVIEWS)
+    except errors.NoOffsetForPartitionError as error:
+        consumer.seek_to_beginning(*error.args[0])
+        return []
+    except (errors.OffsetOutOfRangeError, errors.LogTruncationError) as error:
+        partitions = getattr(error, "divergent_offsets", error.args[0])
+        for topic, number in partitions:
+            log.warning("%s has lost messages of partition %d; reading what is left", topic, number)
+        consumer.seek_to_beginning(*partitions)
+        return []
+    return [record for records in fetched.values() for record in records]
