@@ -10,9 +10,10 @@ It is written and read a part at a time, so neither takes memory for all of a mo
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO
+from types import SimpleNamespace
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import msgspec
@@ -22,7 +23,7 @@ from model_store.contract import KEPT, ROW_KINDS, Commit, Header, Journal, RowKi
 from model_store.errors import StoreError
 from model_store.format import FORMAT, check_format
 
-# A table that has learned nothing packs to almost nothing. Rows and texts pack to a third or so.
+# A table that has learned nothing packs to almost nothing. Texts pack to a third or so.
 MAX_UNPACKED_BYTES, MAX_UNPACKED_PER_BYTE = 1 << 30, 100
 
 _VALUE = np.dtype("<f4")
@@ -58,15 +59,26 @@ class _Contents(msgspec.Struct):
     bookmark: bytes
 
 
-def save(store: Store, file: IO[bytes], bookmark: bytes = b"") -> Header:
-    """If another process commits meanwhile, this raises `Doubt`. A replay leaves a `bookmark`."""
-    header, terms = store.load()
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+def save(
+    store: Store,
+    file: IO[bytes],
+    bookmark: bytes = b"",
+    still: AbstractContextManager[None] | None = None,
+) -> Header:
+    """A replay leaves a `bookmark`. The store is read within `still`, which keeps any other process
+    from committing. If one does, this raises `Doubt`.
+    """
+    # Given the chance, zipfile would seek back, which a file that is open for appending ignores.
+    forwards: Any = SimpleNamespace(write=file.write, flush=file.flush)
+    with ZipFile(forwards, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("format", str(FORMAT))
-        parts = 0
-        for part in _parts_of(store):
-            archive.writestr(f"parts/{parts}.msgpack", msgspec.msgpack.encode(part))
-            parts += 1
+        with still or nullcontext():
+            (header, terms), parts = store.load(), 0
+            for part in _parts_of(store):
+                # Packing these would save little, and take most of the time.
+                method = ZIP_STORED if part.rows or part.learned else ZIP_DEFLATED
+                archive.writestr(f"parts/{parts}.msgpack", msgspec.msgpack.encode(part), method)
+                parts += 1
         archive.writestr("terms.float32", terms.astype(_VALUE, copy=False).data.cast("B"))
         contents = _Contents(header, terms.shape, parts, bookmark)
         archive.writestr("model.msgpack", msgspec.msgpack.encode(contents))

@@ -60,7 +60,7 @@ class Choices(msgspec.Struct, frozen=True):
         if differences:
             raise InputError(
                 f"the stored model was made with {' and '.join(differences)}; "
-                "keep its settings, or start another model, as with a new --name"
+                "keep its settings, or start another model (live, with a new --name)"
             )
         if self.encoder == NO_ENCODER:
             given["encoder"] = None

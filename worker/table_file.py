@@ -3,6 +3,8 @@
 import csv
 import io
 import os
+import secrets
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -25,15 +27,19 @@ _OPEN_FILES = (Path("/dev"), Path("/dev/fd"))  # /dev/stdout may lead to a file 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
     """It takes its place once it is whole, so a failure leaves what was there."""
+    if str(path) == "-":
+        raise InputError("cannot write -; for standard output, name /dev/stdout")
     with _explaining(path):
         if path.exists() and (not path.is_file() or path.parent in _OPEN_FILES):
             with path.open("ab") as file:
                 yield file
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name}.partial")
+        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
         try:
-            with draft.open("wb") as file:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())  # Or a power cut could leave the new name with no bytes.

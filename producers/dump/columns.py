@@ -62,8 +62,12 @@ def choose(
         if field not in chosen and (best := _best(field, {name: cells(name) for name in free})):
             chosen[field] = best
     signals = {field: name for field, name in chosen.items() if is_signal(field) and name}
-    if chosen.get("rating") in signals.values():
-        raise InputError("the rating cannot be a signal too, as that would give each star away")
+    likely = [name for name in signals.values() if "rating" in ranks_of(name)]
+    if chosen.get("rating", next(iter(likely), None)) in signals.values():
+        raise InputError(
+            "the rating cannot be a signal too, as that would give each star away; "
+            "if it is another column, add --column rating=NAME"
+        )
     return {field: chosen[field] for field in FIELDS if chosen.get(field)} | signals
 
 

@@ -46,6 +46,7 @@ def test_any_column_is_made_a_signal_and_is_then_no_other_field(save):
     ("columns", "says"),
     [
         ({"signals.s": "stars", "rating": "stars"}, "would give each star away"),
+        ({"signals.s": "stars"}, "would give each star away"),
         ({"signals.s": "missing"}, "names none of its columns"),
         ({"signals.s": "text", "text": "text"}, "wrong column is taken for the signals.s"),
     ],

@@ -93,6 +93,7 @@ def test_an_explanation_gives_the_signals_their_part():
         == low.explanation.words
         == pytest.approx(sum(p.stars or 0 for p in why.title + why.text), abs=1e-5)
     )
+    assert explain(engine, replace(REVIEWS[0], signals={"unknown": 3})).explanation.signals == 0
     parts = why.baseline + why.words + why.signals + why.product + why.reviewer
     assert parts == pytest.approx(high.predicted_rating)
 

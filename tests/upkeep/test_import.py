@@ -8,6 +8,7 @@ from model_store.draft import Draft
 from model_store.transaction import Transaction
 from tests.driving import in_process, in_process_json
 from tests.upkeep.conftest import all_of
+from worker.live.offsets import Offsets, TopicOffsets
 from worker.tally import Tally
 from worker.upkeep.checked_file import load
 
@@ -28,6 +29,16 @@ def test_an_export_holds_the_whole_model_even_of_a_full_redis(in_redis, redis_cl
     assert all_of(load(tmp_path / "backup").store) == all_of(store)
 
 
+def test_an_export_keeps_a_backups_permissions_and_may_be_appended(in_redis, tmp_path):
+    store, backup = in_redis(), tmp_path / "backup"
+    backup.touch(0o600)
+    in_process("export", backup)
+    assert backup.stat().st_mode & 0o777 == 0o600
+    with (tmp_path / "redirected").open("wb") as output:
+        in_process("export", f"/dev/fd/{output.fileno()}")
+    assert all_of(load(tmp_path / "redirected").store) == all_of(store)
+
+
 def test_with_no_model_an_export_fails_and_leaves_the_last_backup(in_redis, tmp_path):
     (tmp_path / "backup").write_text("earlier")
     assert "there is no model" in in_process("export", tmp_path / "backup", fails=True)
@@ -41,6 +52,12 @@ def test_on_the_same_topics_all_comes_back_but_only_with_replace(in_redis, in_fi
     assert all_of(store) == before
     assert in_process_json("import", path, "--replace")["join"] == "restored"
     assert all_of(store) == filed
+
+
+def test_a_backup_from_before_a_topic_was_added_is_of_the_same_topics():
+    earlier = Offsets({name: TopicOffsets(name, {}) for name in ("reviews", "ratings")})
+    assert earlier.are_in(earlier.ids() | {"encoded": "new"})
+    assert not earlier.are_in(earlier.ids() | {"ratings": "recreated"})
 
 
 @pytest.mark.parametrize("topic_id", ["b", None])

@@ -185,7 +185,10 @@ def encode(
     from worker.cli.output import show
     from worker.encoder.relay import Relay
     from worker.encoder.signals import encoder_of
+    from worker.settings import NO_ENCODER
 
+    if encoder == NO_ENCODER:
+        raise click.UsageError("encode needs an --encoder")
     source, target = reviews_topic or f"{name}.reviews", encoded_topic or f"{name}.encoded"
     check_names(name, [source, target])
     relay = Relay(Cluster(kafka), encoder_of(encoder), source, target, drain, stop)

@@ -33,8 +33,7 @@ def export(file: Path, redis: str, name: str, as_json: bool) -> None:
 
     with closing(RedisStore(redis, name)) as store, new_file(file) as output:
         store.view({})  # The table is read before the learner has to wait.
-        with store.lease.borrowed():
-            tally = Tally.decode(model_file.save(store, output).tally)
+        tally = Tally.decode(model_file.save(store, output, still=store.lease.borrowed()).tally)
     pending = tally.waiting_reviews + tally.waiting_stars
     line = f"{file}: {counted(tally.rated, 'star')} learned, {pending:,} pending"
     show({"exported": line}, {"rated": tally.rated, "pending": pending}, as_json)
@@ -64,7 +63,11 @@ def import_(file: Path, redis: str, name: str, replace: bool, as_json: bool) -> 
         "imported": f"{counted(rated, 'star')} on the scale {scale}, as {store.description}",
         "join": _JOINS[outcome],
     }
-    show(lines, {"rated": rated, "join": outcome}, as_json)
+    if encoder := opened.settings.encoder:
+        lines["encoder"] = (
+            f"{encoder!r}, which workers and servers need, unless reviews come scored"
+        )
+    show(lines, {"rated": rated, "join": outcome, "encoder": encoder}, as_json)
 
 
 @click.command()

@@ -22,7 +22,7 @@ class Classifier:
         except ImportError:
             raise InputError(
                 f"the encoder {name!r} needs PyTorch and transformers; install starcast with "
-                "that extra, as in pip install '.[encoder]'"
+                "that extra, as in pip install '.[encoder]', or go without by --encoder none"
             ) from None
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

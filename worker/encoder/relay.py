@@ -15,8 +15,8 @@ from typing import Any
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
 
-from producers.cluster import Cluster, close_producer, require
-from producers.errors import BadMessage, KafkaAway
+from producers.cluster import Cluster, close_producer, may_pass, require
+from producers.errors import BadMessage, InputError, KafkaAway
 from producers.events import Decoder, Review, decode_json
 from worker.encoder.signals import BATCH_REVIEWS, Encoder
 from worker.live import record_batches
@@ -58,9 +58,9 @@ class Relay:
     def _be_a_member(self) -> None:
         with self.cluster.explaining(), ExitStack() as cleanup:
             with self.cluster.admin() as admin:
-                partitions = require(admin, [self.target])[self.target].partitions
-            # Named after its output, so that a new output gets all of the input.
-            consumer = cleanup.enter_context(self.cluster.member(group=self.target))
+                target = require(admin, [self.target])[self.target]
+            # With the id in its name, an output that is made anew gets all of the input.
+            consumer = cleanup.enter_context(self.cluster.member(f"{self.target}.{target.id}"))
             record_batches.guard(consumer)
             producer = self.cluster.producer()
             cleanup.callback(close_producer, producer, 1)
@@ -70,7 +70,7 @@ class Relay:
             reported = time.monotonic(), self.copied
             while not self.stop.is_set():
                 records = _poll(consumer)
-                self._copy(records, producer, partitions)
+                self._copy(records, producer, target.partitions)
                 if records or self.drain:
                     # After a rebalance the new owner starts from the commit before.
                     with suppress(errors.CommitFailedError, errors.RebalanceInProgressError):
@@ -94,8 +94,17 @@ class Relay:
             )
             for record, value in zip(records, values, strict=True)
         ]
-        for sent in sends:
-            sent.get()
+        for record, sent in zip(records, sends, strict=True):
+            try:
+                sent.get()
+            except errors.KafkaError as error:
+                if may_pass(error):
+                    raise
+                raise InputError(
+                    f"Kafka refused the copy of offset {record.offset} of partition "
+                    f"{record.partition} for {self.target} ({type(error).__name__}); "
+                    "fix the topic's limits or permissions, and start again"
+                ) from None
         self.copied += len(records)
 
     def _with_signals(self, messages: Sequence[bytes | None]) -> list[bytes | None]:
@@ -105,15 +114,10 @@ class Relay:
             with suppress(BadMessage):
                 reviews[number] = _REVIEW.decode(value or b"")
         for number, review in zip(reviews, self.encoder.encode([*reviews.values()]), strict=True):
-            # If the signals take it past a limit, it goes as it was, and the worker scores it.
-            with suppress(BadMessage):
-                if review is not reviews[number]:
-                    fields = decode_json(_FIELDS, values[number] or b"")
-                    _REVIEW.decode(
-                        value := msgspec.json.encode({**fields, "signals": review.signals})
-                    )
-                    values[number] = value
-                    self.scored += 1
+            if review is not reviews[number]:
+                fields = decode_json(_FIELDS, values[number] or b"")
+                values[number] = msgspec.json.encode({**fields, "signals": review.signals})
+                self.scored += 1
         return values
 
     def _group_has_caught_up(self, consumer: KafkaConsumer) -> bool:
@@ -126,6 +130,9 @@ class Relay:
 
 def _poll(consumer: KafkaConsumer) -> list[Any]:
     """A new group starts at the oldest messages. None is passed over in silence."""
+    # kafka-python forgets a join that new metadata began, if it outlasts one poll, and then hangs.
+    if consumer._coordinator.rejoining:
+        consumer._coordinator.request_rejoin()
     try:
         fetched = consumer.poll(POLL_MS, max_records=2 * BATCH_REVIEWS)
     except errors.NoOffsetForPartitionError as error:

@@ -36,8 +36,9 @@ class Offsets(msgspec.Struct):
         return {name: topic.id for name, topic in self.topics.items()}
 
     def are_in(self, topic_ids: Mapping[str, str]) -> bool:
-        """Whether they have a place in each of these very topics."""
-        return topic_ids.items() <= self.ids().items()
+        """Whether they are of these very topics, although one side may have read others too."""
+        mine, theirs = self.ids().items(), topic_ids.items()
+        return bool(mine) and (mine <= theirs or theirs <= mine)
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)

@@ -107,13 +107,15 @@ def _run(
 
         prediction, star = predictions[review], steps.star[step]
         given = signals.given_to(review, rows.signals, reviews.signals)
+        corrects = signals.any_learned(given)
         if steps.predicts[step]:
             prediction[TEXT_MEAN] = _predict(rows, NOBODY, NOBODY, work)
-            if len(given.own):
+            if corrects:
                 prediction[TEXT_MEAN] = _predict_again(rows, NOBODY, given, work, second)
         mean, chances = _predict(rows, i, j, work), work.chances
         if len(given.own):
-            mean, chances = _predict_again(rows, i, given, work, second), second.chances
+            again = _predict_again(rows, i, given, work, second)
+            mean, chances = (again, second.chances) if corrects else (mean, chances)
         if steps.predicts[step]:
             prediction[MEAN] = mean
             prediction[MEDIAN] = head.median(chances)

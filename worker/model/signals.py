@@ -65,6 +65,14 @@ def given_to(review: int, rows: Weights, signals: SignalValues) -> Given:
 
 
 @part
+def any_learned(given: Given) -> bool:
+    history = 0.0
+    for row in given.own:
+        history += signal_of(given.rows[row]).history[0]
+    return history > 0
+
+
+@part
 def correct(given: Given, h: Floats, b: Weights, corrected: Floats) -> None:
     for f in range(len(b)):
         corrected[f] = h[f]
