@@ -3,9 +3,7 @@
 Each review is scored once, by the product's own code, and then replayed with those signals.
 """
 
-import tempfile
 import time
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -49,7 +47,6 @@ def main():
             r for n in range(0, len(plain), step) for r in encoder.encode(plain[n : n + step])
         ]
         rate = len(plain) / (time.perf_counter() - began_s)
-        Path(tempfile.gettempdir(), f"{stream}.scored").write_bytes(msgspec.json.encode(scored))
         first, last = slice(FIRST), slice(-LAST, None)
         for name, part, without, within in [
             (f"the first {FIRST:,}", first, plain, scored),

@@ -17,7 +17,7 @@ class StandIn:
     asked: ClassVar[list[str]] = []
 
     def __init__(self, name):
-        self._seconds = 0.3 * (name == "slow")
+        self._seconds = 0.15 * (name == "slow")
 
     def logits(self, texts):
         self.asked.extend(texts)

@@ -68,7 +68,7 @@ def test_a_model_remembers_its_encoder_for_every_command(asked, tmp_path):
     with served(load(model).store) as client:
         answers = client.post("/predict", json=[{"text": "++++"}, {"text": "----"}]).json()
         assert [answer["predicted_star"] for answer in answers] == [5, 1]
-        assert client.post("/predict", json=[{"text": "+"}] * 33).status_code == 413
+        assert client.post("/predict", json=[{"text": "+"}] * 17).status_code == 413
 
 
 def test_without_the_extra_the_error_says_what_to_install(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """A Hugging Face text classifier. No code that comes with one is run, and no pickle is read."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 
@@ -9,13 +10,16 @@ from producers.errors import InputError
 from worker.model.learner import Floats
 
 MAX_TOKENS = 512  # Time grows faster than the length, so no more is read by a model that could.
-BATCH_TOKENS = 1024  # with the padding. More gains nothing on a processor.
+BATCH_TOKENS = 512  # with the padding. More gains nothing on a processor.
 
 
 class Classifier:
     def __init__(self, name: str) -> None:
         # Or transformers might fetch kernels, or have a service on the hub convert a pickle.
         os.environ.update(USE_HUB_KERNELS="NO", DISABLE_SAFETENSORS_CONVERSION="1")
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        for client in "httpx", "httpx2":  # They log each URL with its secrets.
+            logging.getLogger(client).setLevel(logging.WARNING)
         try:
             import torch
             import transformers
@@ -24,6 +28,7 @@ class Classifier:
                 f"the encoder {name!r} needs PyTorch and transformers; install starcast with "
                 "that extra, as in pip install '.[encoder]', or go without by --encoder none"
             ) from None
+        torch.set_float32_matmul_precision("medium")  # On a processor, oneDNN: twice as fast.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:

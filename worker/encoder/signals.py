@@ -19,8 +19,8 @@ from worker.predictor import as_read
 
 log = logging.getLogger(__name__)
 
-# Reviews that take some seconds on one core: as many as may be scored between two signs of life.
-BATCH_REVIEWS = 32
+# As many as may be scored between two signs of life. The longest take half a second a core.
+BATCH_REVIEWS = 16
 MAX_LABELS = MAX_SIGNALS // 2
 # The last bits of a score depend on the other texts in its batch, and on the machine.
 _DECIMALS = 3
