@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from model_store.contract import FINGERPRINT_BYTES, fingerprint
+from model_store.contract import FINGERPRINT_BYTES, ROW_KINDS, fingerprint
 from model_store.errors import StoreError
 from model_store.memory import MemoryStore
 from model_store.redis_keys import Keys
@@ -115,7 +115,7 @@ def _rows_in_memory(memory):
 
 def _rows_in_redis(client, keys, store):
     rows = _header_and_outcomes(store)
-    for kind in ("reviewers", "products"):
+    for kind in ROW_KINDS:
         rows |= {(kind, key): row for key, row in client.hgetall(getattr(keys, kind)).items()}
     for key, half in client.hgetall(keys.waiting).items():
         rows["waiting", key] = msgspec.msgpack.decode(half)[1]

@@ -46,7 +46,8 @@ def _untidy(reviews, rng):
     later = deque([] for _ in range(500))
     for lap in count():
         for whole in reviews:
-            whole = replace(whole, review_id=f"{lap}-{whole.review_id}")
+            signals = {"length": len(whole.text or "")} if rng.random() < 0.5 else None
+            whole = replace(whole, review_id=f"{lap}-{whole.review_id}", signals=signals)
             review, star = replace(whole, rating=None), Star(whole.review_id, whole.rating)
             edit = replace(review, text=f"Edited: {review.text}")
             bad = replace(star, rating=-1e9)

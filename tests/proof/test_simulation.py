@@ -42,6 +42,7 @@ def publish(world, kind, number, wording=0, **where):
         "reviewer_id": number % 3,
         "product_id": number % 2,
         "text": TEXTS[(number + wording) % len(TEXTS)],
+        "signals": {"wording": number + wording} if number % 4 else None,
     }
     star = {"rating": 1 + (number + wording) % 5}
     fields = {"review": words, "star": star, "both": words | star, "bad": {"rating": 9}}[kind]
