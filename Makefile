@@ -9,7 +9,7 @@ demo: .venv/.synced
 	$(BIN)/starcast demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # In an environment of its own, as PyTorch takes some GB. It downloads a model of 670 MB.
 test-encoder: | $(UV)

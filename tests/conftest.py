@@ -16,6 +16,11 @@ from tests.servers.install import NoServer
 from tests.servers.kafka_server import start_kafka
 from tests.servers.redis_server import start_redis
 
+# The tests start hundreds of short processes. A JVM's optimising compiler, and the threads with
+# which OpenBLAS greets each import of numpy, would take a good part of the suite's time.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.driving import starcast_json
+from tests.driving import in_process_json
 
 # RMSE and star MAE to stay within 0.5% of (adaptive), and 2% of (paper).
 REFERENCE = {
@@ -21,7 +21,7 @@ def test_both_learners_reach_their_reference_error(data, stream):
         data / f"{stream}.jsonl.gz",
     ]
     for options, reference, margin in [([], adaptive, 1.005), (["--learner=paper"], paper, 1.02)]:
-        summary = starcast_json(*replay, *options)
+        summary = in_process_json(*replay, *options)
         assert summary["scale"] == scale
         assert summary["rejected"] == summary["pending"] == 0
         assert summary["rmse"] <= reference[0] * margin

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from producers.events import Review, encode
 from producers.synthetic import synthetic_reviews
-from tests.driving import STARCAST, error_of, starcast, starcast_json
+from tests.driving import STARCAST, error_of, in_process_json, starcast
 
 HOUR_S = 3600
 REVIEWS = [
@@ -36,7 +36,7 @@ def dump(tmp_path):
 
 def replayed(path, *options):
     predictions = path.with_name("predictions.jsonl")
-    summary = starcast_json("replay", path, "--predictions", predictions, *options)
+    summary = in_process_json("replay", path, "--predictions", predictions, *options)
     return summary, list(map(json.loads, predictions.read_bytes().splitlines()))
 
 
@@ -91,8 +91,8 @@ def test_content_only_is_the_model_of_a_dump_without_ids_but_still_knows_the_his
 
 def test_copies_are_learned_once_scored_once_and_counted(dump):
     copies = [replace(r, review_id=f"copy-{r.review_id}", product_id="blue") for r in REVIEWS[:99]]
-    clean = starcast_json("replay", dump(REVIEWS[:99]))
-    assert starcast_json("replay", dump(REVIEWS[:99] + copies)) == clean | {"copies": 99}
+    clean = in_process_json("replay", dump(REVIEWS[:99]))
+    assert in_process_json("replay", dump(REVIEWS[:99] + copies)) == clean | {"copies": 99}
 
 
 def test_predictions_are_the_same_in_each_format_and_no_spreadsheet_runs_them(dump, tmp_path):
@@ -101,7 +101,7 @@ def test_predictions_are_the_same_in_each_format_and_no_spreadsheet_runs_them(du
     )
     _, rows = replayed(path)
     for name in ("out.csv", "out.parquet"):
-        starcast_json("replay", path, "--predictions", tmp_path / name)
+        in_process_json("replay", path, "--predictions", tmp_path / name)
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == rows
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
         first, second = csv.DictReader(file)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from producers.events import Review, encode
 from producers.scale import Scale
 from producers.synthetic import synthetic_reviews
-from tests.driving import starcast_json
+from tests.driving import in_process_json
 from tests.html_page import MARKUP, Page
 from worker.report import findings
 from worker.report.record import CONTENT_ONLY, PERSONAL, SCORED
@@ -18,7 +18,7 @@ def report(tmp_path):
     def report(reviews, *options):
         dump = tmp_path / f"{MARKUP}.jsonl"
         dump.write_bytes(b"\n".join(map(encode, reviews)))
-        summary = starcast_json("replay", dump, "--report", tmp_path / "report.html", *options)
+        summary = in_process_json("replay", dump, "--report", tmp_path / "report.html", *options)
         return Page(tmp_path / "report.html"), summary, dump
 
     return report
@@ -30,8 +30,8 @@ def test_the_report_shows_both_models_own_figures_and_loads_and_runs_nothing(rep
         for n, review in enumerate(synthetic_reviews(5000))
     ]
     page, summary, dump = report(reviews, "--delay", "1d")
-    assert summary == starcast_json("replay", dump, "--delay", "1d")
-    plain = starcast_json("replay", dump, "--delay", "1d", "--content-only")
+    assert summary == in_process_json("replay", dump, "--delay", "1d")
+    plain = in_process_json("replay", dump, "--delay", "1d", "--content-only")
     table = " ".join(page.figure("By reviewer history"))
     for mine, theirs in zip(summary["by_history"], plain["by_history"], strict=True):
         assert f"{mine['rated']:,} {theirs['rmse']:.3f} {mine['rmse']:.3f}" in table
