@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -20,7 +21,8 @@ _FLAGS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n"], 0.0
 )
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_COMMAS_OF_THOUSANDS = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d*)?")
+# A point alone, as in 1.234, is a decimal one.
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}([, ']|\.(?=\d{3}[.,]))\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 
 
 def read_signals(page: Page, chosen: Overrides, errors: RowErrors) -> Sequence[Signals | None]:
@@ -80,16 +82,22 @@ def _number(field: str, cell: Any) -> float:
 
     >>> [_number("", cell) for cell in (True, "N", "4,5", "1,234.5", " 1e3", "n/a")]
     [1.0, 0.0, 4.5, 1234.5, 1000.0, nan]
+    >>> [_number("", cell) for cell in ("1.234", "1.234,5 €", "1 234 567", "$1,234,567", "１２%")]
+    [1.234, 1234.5, 1234567.0, 1234567.0, 12.0]
     """
-    text = cell.strip().lower() if isinstance(cell, str) else None
+    text = (
+        unicodedata.normalize("NFKC", cell[:100]).strip(" \t$€£¥%").lower()
+        if isinstance(cell, str)
+        else None
+    )
     if cell is None or text in NOTHING:
         return math.nan
     if text and _COMMA_OF_EITHER_KIND.fullmatch(text):
         raise wrong_column(field, cell, "one number, as its comma may be a decimal one or not")
     with suppress(ValueError, OverflowError):
         if text:
-            digits = text.replace(",", "" if _COMMAS_OF_THOUSANDS.fullmatch(text) else ".")
-            return _FLAGS[text] if text in _FLAGS else float(digits)
+            digits = text.replace(mark[1], "") if (mark := _THOUSANDS.fullmatch(text)) else text
+            return _FLAGS[text] if text in _FLAGS else float(digits.replace(",", "."))
         if isinstance(cell, int | float | Decimal):
             return float(cell)
     raise wrong_column(field, cell, "a number, or yes or no")

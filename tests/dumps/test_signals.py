@@ -31,7 +31,7 @@ def test_starcasts_own_signals_are_read_from_any_layout(save, tmp_path):
 
 
 def test_any_column_is_made_a_signal_and_is_then_no_other_field(save):
-    cells = ["Y", "no", "TRUE", "4,5", "1,234.5", "", "N/A", "1e-3", "1,234", "$5"] + ["1"] * 30
+    cells = ["Y", "no", "TRUE", "4,5", "1,234.5", "", "N/A", "1e-3", "1,234", "five"] + ["1"] * 30
     path = save(
         as_csv([["text", "Score", "stars"], *([f"t{n}", c, 4] for n, c in enumerate(cells))])
     )

@@ -32,7 +32,7 @@ def test_a_share_counts_only_subjective_sentences(tmp_path, encoding, newline):
 
 
 def test_a_missing_kind_of_sentence_is_named(sentences):
-    (sentences / "plot.txt").write_text("\n")
+    (sentences / "plot.txt").write_text("")
     with pytest.raises(InputError, match=r"no objective sentences: .* named plot\.\*"):
         SentenceJudge(sentences)
 

@@ -67,7 +67,7 @@ def _read(folder: Path, label: str) -> list[str]:
     lines = []
     for path in sorted(filter(Path.is_file, folder.rglob(_FILES[label]))):
         with explaining(str(path)), xopen(path, "rb", threads=0) as file:
-            saved = file.read()
+            saved = file.read() or b"\n"  # chardet fails on nothing
         lines += re.split("[\r\n]", saved.decode(encoding_of(saved), "replace"))
     if not (sentences := list(filter(str.strip, lines))):
         raise InputError(
