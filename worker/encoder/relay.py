@@ -115,8 +115,7 @@ class Relay:
                 reviews[number] = _REVIEW.decode(value or b"")
         for number, review in zip(reviews, self.encoder.encode([*reviews.values()]), strict=True):
             if review is not reviews[number]:
-                fields = decode_json(_FIELDS, values[number] or b"")
-                values[number] = msgspec.json.encode({**fields, "signals": review.signals})
+                values[number] = _rewritten(values[number] or b"", review)
                 self.scored += 1
         return values
 
@@ -126,6 +125,13 @@ class Relay:
         return bool(every) and all(
             max(consumer.committed(each) or 0, firsts[each]) >= ends[each] for each in every
         )
+
+
+def _rewritten(message: bytes, review: Review) -> bytes:
+    try:
+        return msgspec.json.encode({**decode_json(_FIELDS, message), "signals": review.signals})
+    except BadMessage:  # A field that starcast ignores has a name that is not UTF-8.
+        return msgspec.json.encode(review)
 
 
 def _poll(consumer: KafkaConsumer) -> list[Any]:
