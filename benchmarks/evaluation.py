@@ -10,20 +10,21 @@ import sys
 from pathlib import Path
 
 from benchmarks.measure import starcast, starcast_printing
-
-STREAMS = "instruments", "shoppers", "beers", "movies"
+from benchmarks.streams import STARS, print_row
 
 
 def print_table(heading, cells):
     """`cells` has, for each stream, the text of each row."""
-    print(f"\n| {heading} | {' | '.join(cells)} |\n|{' --- |' * (1 + len(cells))}")
-    for row in cells[STREAMS[0]]:
-        print(f"| {row} | {' | '.join(column[row] for column in cells.values())} |")
+    print()
+    print_row(heading, *cells)
+    print_row(*["---"] * (1 + len(cells)))
+    for row in next(iter(cells.values())):
+        print_row(row, *(column[row] for column in cells.values()))
 
 
 def main(folder):
     tables = {heading: {} for heading in ("MAE / RMSE", "Claim", "RMSE", "Takes")}
-    for stream in STREAMS:
+    for stream in STARS:
         command = "evaluate", folder / f"{stream}.jsonl.gz", "--sentences", folder / "sentences"
         printed, *whole = starcast_printing(*command, "--studies", "--json")
         found = json.loads(printed)

@@ -34,6 +34,10 @@ class Tally(msgspec.Struct):
     absolute_error: float = 0.0
     absolute_star_error: float = 0.0
 
+    @property
+    def pending(self) -> int:
+        return self.waiting_reviews + self.waiting_stars
+
     def score(self, outcomes: Outcomes) -> None:
         error = outcomes["predicted_rating"] - outcomes["star"]
         star_error = outcomes["predicted_star"] - outcomes["star"]

@@ -38,9 +38,8 @@ class Identities:
 
     def __init__(self, remarks: Remarks, seen: Seen, *, trust_ids: bool) -> None:
         self._remarks, self._trust_ids = remarks, trust_ids
-        self._originals = FirstValues(
-            seen.originals
-        )  # the number of the first row with each signature
+        # The number of the first row with each signature.
+        self._originals = FirstValues(seen.originals)
         self._owners = FirstValues(seen.owners)  # of each id
         self._rows, self._tables = seen.rows, seen.tables
 

@@ -34,9 +34,8 @@ def export(file: Path, redis: str, name: str, as_json: bool) -> None:
     with closing(RedisStore(redis, name)) as store, new_file(file) as output:
         store.view({})  # The table is read before the learner has to wait.
         tally = Tally.decode(model_file.save(store, output, still=store.lease.borrowed()).tally)
-    pending = tally.waiting_reviews + tally.waiting_stars
-    line = f"{file}: {counted(tally.rated, 'star')} learned, {pending:,} pending"
-    show({"exported": line}, {"rated": tally.rated, "pending": pending}, as_json)
+    line = f"{file}: {counted(tally.rated, 'star')} learned, {tally.pending:,} pending"
+    show({"exported": line}, {"rated": tally.rated, "pending": tally.pending}, as_json)
 
 
 @click.command("import")

@@ -53,8 +53,7 @@ class Start(NamedTuple):
             )
         if not bookmark:
             _leave_kafka(store)
-        settings = choices.settle(Settings.decode(file.header.settings))
-        return cls(Engine.resume(store, settings), bookmark or Bookmark())
+        return cls(Engine.resume(store, choices.settle(file.settings)), bookmark or Bookmark())
 
 
 def _leave_kafka(store: MemoryStore) -> None:

@@ -50,7 +50,7 @@ class CheckedFile(ModelFile):
 
 class Loaded(NamedTuple):
     store: MemoryStore
-    file: ModelFile  # closed
+    file: CheckedFile  # closed
 
 
 def load(path: Path) -> Loaded:

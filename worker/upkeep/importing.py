@@ -81,9 +81,9 @@ def _header(file: CheckedFile, outcome: Outcome, kept: Header | None) -> Header:
 
     join = Tally.decode(kept.tally) if kept else Tally()
     scale = Settings.decode(kept.settings).scale if kept else file.settings.scale
-    if scale != file.settings.scale and (waiting := join.waiting_reviews + join.waiting_stars):
+    if scale != file.settings.scale and join.pending:
         raise InputError(
-            f"the file's scale is {file.settings.scale}, and {waiting:,} reviews or stars are "
+            f"the file's scale is {file.settings.scale}, and {join.pending:,} reviews or stars are "
             f"waiting on the scale {scale}; make it with --scale {scale}, or use another --name"
         )
     tally = replace(
