@@ -1,4 +1,4 @@
-"""The two events, a review and its star, and their JSON form."""
+"""The two events, a review and its star, their JSON form, and the deletion of either."""
 
 import codecs
 import math
@@ -45,7 +45,15 @@ class Star(msgspec.Struct, omit_defaults=True, gc=False):
     timestamp: Timestamp | None = None
 
 
+class Deletion(msgspec.Struct, gc=False):
+    """The site has deleted a review, or only its star."""
+
+    review_id: Id
+    of_star: bool = False
+
+
 Event = Review | Star
+Arrival = Event | Deletion
 E = TypeVar("E", Review, Star)
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import asdict, replace
 
 from model_store.contract import fingerprint
-from producers.events import Review, Star
+from producers.events import Deletion, Review, Star
 from tests import driving
 from tests.driving import new_engine
 
@@ -41,6 +41,13 @@ def test_the_published_prediction_is_scored_and_the_step_is_from_todays_weights(
     late = new_engine()
     feed(late, [*OTHERS, replace(REVIEW, rating=5)])
     assert engine.predict([REVIEW]) == late.predict([REVIEW]) != [published]
+
+
+def test_a_deletion_drops_only_the_half_that_it_names(engine, feed):
+    feed(engine, [REVIEW, Star("s", 3), Deletion("r", of_star=True), Deletion("s")])
+    assert counts(engine) == {"reviews": 1, "waiting_reviews": 1, "waiting_stars": 1, "repeats": 2}
+    feed(engine, [Deletion("r"), Deletion("s", of_star=True), Deletion("r"), Star("r", 5)])
+    assert counts(engine) == {"reviews": 1, "waiting_stars": 1, "repeats": 3, "deleted": 2}
 
 
 def test_a_star_may_come_first_and_a_second_one_is_a_repeat(engine, feed):

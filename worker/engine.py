@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model_store.contract import KEPT, Commit, Header, Store, fingerprint
-from producers.events import Event, Review
+from producers.events import Arrival, Review
 from worker.encoder.signals import encoder_of
 from worker.join import Join
 from worker.model.learner import RUNNING_MEAN, VERSION, Flags, Floats, Steps
@@ -33,7 +33,7 @@ _NO_REVIEW = Review("")
 class Batch(NamedTuple):
     """Events, with all that can be worked out without the model."""
 
-    events: Sequence[Event]
+    events: Sequence[Arrival]
     times_s: Sequence[float]
     keys: list[bytes]
     reviews: list[Review]  # one for each event: a star's is blank
@@ -73,7 +73,7 @@ class Engine(Predictor):
         engine.commit(Commit(engine.header._replace(settings=settings.encode())))
         return cls(store)
 
-    def prepare(self, events: Sequence[Event], times_s: Sequence[float]) -> Batch:
+    def prepare(self, events: Sequence[Arrival], times_s: Sequence[float]) -> Batch:
         """This touches no state, so it may run on another thread, ahead of `process`."""
         keys = [fingerprint(str(event.review_id)) for event in events]
         reviews = [as_read(event) if isinstance(event, Review) else _NO_REVIEW for event in events]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from producers.events import Event, Review, id_text
+from producers.events import Arrival, Deletion, Review, id_text
 from worker.tally import Tally
 
 
@@ -31,7 +31,7 @@ class Join:
 
     def run(
         self,
-        arrivals: Iterable[tuple[Event, bytes, float]],
+        arrivals: Iterable[tuple[Arrival, bytes, float]],
         reviews: list[Review],
         horizon_s: float,
     ) -> None:
@@ -45,6 +45,9 @@ class Join:
             if half and half.since_s < now_s - horizon_s:
                 self.expire(key)
                 half = None
+            if isinstance(event, Deletion):
+                self._delete(key, event.of_star)
+                continue
 
             review = number if isinstance(event, Review) else None
             star, predicts = event.rating, review is not None
@@ -77,6 +80,14 @@ class Join:
     def expire(self, key: bytes) -> None:
         self._stop_waiting(key)
         self._tally.expired += 1
+
+    def _delete(self, key: bytes, of_star: bool) -> None:
+        half = self.waiting.get(key)
+        if half and of_star == (half.review is None):
+            self._stop_waiting(key)
+            self._tally.deleted += 1
+        else:
+            self._tally.repeats += 1
 
     def _start_waiting(self, key: bytes, half: Half) -> None:
         self.waiting[key] = half

@@ -28,7 +28,9 @@ class Summary(msgspec.Struct, frozen=True):
     rejected: int
     edits: int
     repeats: int
+    skipped: int
     expired: int
+    deleted: int
     rmse: float | None
     mae: float | None
     star_mae: float | None
@@ -55,7 +57,9 @@ class Summary(msgspec.Struct, frozen=True):
             rejected=tally.rejected,
             edits=tally.edits,
             repeats=tally.repeats,
+            skipped=tally.skipped,
             expired=tally.expired,
+            deleted=tally.deleted,
             rmse=math.sqrt(tally.squared_error / rated) if rated else None,
             mae=tally.absolute_error / rated if rated else None,
             star_mae=tally.absolute_star_error / rated if rated else None,

@@ -26,7 +26,9 @@ class Tally(msgspec.Struct):
     edits: int = 0
     repeats: int = 0
     rejected: int = 0
+    skipped: int = 0
     expired: int = 0
+    deleted: int = 0
     waiting_reviews: int = 0
     waiting_stars: int = 0
     sum_of_stars: float = 0.0
