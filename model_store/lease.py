@@ -70,7 +70,7 @@ class Lease:
             if time.monotonic() > deadline_s:
                 raise StoreError(
                     f"the lease was not given up within {MAX_WAIT_TO_BORROW_S} s; "
-                    "another export, import or forget may be under way"
+                    "another export, import, forget or seek may be under way"
                 )
             time.sleep(_ASK_EVERY_S)
         try:

@@ -3,15 +3,22 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka import (
+    IsolationLevel,
+    KafkaAdminClient,
+    KafkaConsumer,
+    KafkaProducer,
+    TopicPartition,
+    errors,
+)
 from kafka.net.compat import KafkaNetClient
 
 from producers import kafka_settings
-from producers.errors import InputError, KafkaAway
+from producers.errors import Away, InputError, NoTopic
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +62,12 @@ class Cluster:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Raise kafka-python's errors as `KafkaAway` if they may pass, or else `InputError`."""
+        """Raise kafka-python's errors as `Away` if they may pass, or else `InputError`."""
         try:
             yield
         except errors.KafkaError as error:
             if may_pass(error):
-                raise KafkaAway(f"Kafka at {self.address} is not available ({error})") from None
+                raise Away(f"Kafka at {self.address} is not available ({error})") from None
             raise InputError(f"Kafka at {self.address}: {error}") from None
 
     def create_missing(self, admin: KafkaAdminClient, names: Collection[str]) -> None:
@@ -68,15 +75,12 @@ class Cluster:
         with self.explaining():
             if not (missing := sorted(set(names) - describe(admin, names).keys())):
                 return
-            for topic in admin.create_topics(missing, raise_errors=False)["topics"]:
-                result = errors.for_code(topic["error_code"])
-                if result is errors.NoError:
-                    log.info("created topic %s", topic["name"])
-                elif result is not errors.TopicAlreadyExistsError:
-                    raise InputError(
-                        f"topic {topic['name']} is missing or hidden from this user, and Kafka "
-                        f"would not create it ({result.__name__}); create it, or grant access"
-                    )
+            if refused := create(admin, missing):
+                raise NoTopic(
+                    f"Kafka would not create {', '.join(refused)} ({min(refused.values())}), "
+                    "which this user cannot see; create each, grant access, or choose another"
+                )
+            log.info("created %s", ", ".join(missing))
             admin.wait_for_topics(missing)
 
     def _connect(self, kind: Any, **overrides: Any) -> Any:
@@ -84,7 +88,7 @@ class Cluster:
         whole_ms = self._settings["bootstrap_timeout_ms"]
         overrides["bootstrap_timeout_ms"] = max(whole_ms // len(self._brokers), min(whole_ms, 2000))
         for _ in range(len(self._brokers) - 1):
-            with suppress(KafkaAway):
+            with suppress(Away):
                 return self._start(kind, bootstrap_servers=self._brokers[0], **overrides)
             self._brokers.rotate(-1)
         return self._start(kind, bootstrap_servers=self._brokers[0], **overrides)
@@ -100,7 +104,7 @@ class Cluster:
             try:
                 client = kind(**known | overrides | {"kafka_client": network})
             except errors.KafkaTimeoutError:
-                raise KafkaAway(
+                raise Away(
                     f"cannot connect to Kafka at {self.address} ({failures.cause()}); "
                     f"check the address and any {kafka_settings.PREFIX}* settings"
                 ) from None
@@ -127,8 +131,34 @@ def describe(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic
 def require(admin: KafkaAdminClient, names: Collection[str]) -> dict[str, Topic]:
     topics = describe(admin, names)
     if missing := [name for name in names if name not in topics]:
-        raise KafkaAway(f"topic {missing[0]} is missing or hidden from this user")
+        raise Away(f"topic {missing[0]} is missing or hidden from this user")
     return topics
+
+
+def create(
+    admin: KafkaAdminClient, names: Collection[str], pretend: bool = False
+) -> dict[str, str]:
+    """Returns why Kafka refused each that it did."""
+    topics = admin.create_topics(list(names), validate_only=pretend, raise_errors=False)["topics"]
+    results = {topic["name"]: errors.for_code(topic["error_code"]) for topic in topics}
+    fine = errors.NoError, errors.TopicAlreadyExistsError
+    return {name: results[name].__name__ for name in names if results[name] not in fine}
+
+
+def partitions_of(topics: Mapping[str, Topic]) -> list[TopicPartition]:
+    return [TopicPartition(name, n) for name in topics for n in range(topics[name].partitions)]
+
+
+def offsets_at(
+    admin: KafkaAdminClient,
+    partitions: Iterable[TopicPartition],
+    spec: int,
+    isolation: IsolationLevel = IsolationLevel.READ_COMMITTED,
+) -> dict[TopicPartition, int]:
+    """`spec` is an `OffsetSpec`, or a time in ms. A partition with nothing later has -1."""
+    specs = dict.fromkeys(partitions, spec)
+    found = admin.list_partition_offsets(specs, isolation)
+    return {partition: found[partition].offset for partition in specs}
 
 
 def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:

@@ -21,5 +21,9 @@ class BadRow(BadMessage):
         self.cause = cause
 
 
-class KafkaAway(InputError):
-    """Kafka does not answer. It may come back."""
+class NoTopic(InputError):
+    """A topic is missing, or hidden from this user, and cannot be created."""
+
+
+class Away(InputError):
+    """Kafka or the schema registry does not answer. It may come back."""

@@ -4,6 +4,7 @@ import codecs
 import math
 import numbers
 import sys
+from collections.abc import Mapping
 from typing import Annotated, Generic, TypeVar
 
 import msgspec
@@ -45,7 +46,7 @@ class Star(msgspec.Struct, omit_defaults=True, gc=False):
     timestamp: Timestamp | None = None
 
 
-class Deletion(msgspec.Struct, gc=False):
+class Deletion(msgspec.Struct, omit_defaults=True, gc=False):
     """The site has deleted a review, or only its star."""
 
     review_id: Id
@@ -98,6 +99,11 @@ def _plain_number(value: object) -> int | float:
     raise TypeError(f"{type(value).__name__} is neither text nor a finite number")
 
 
+def check_size(message: bytes) -> None:
+    if len(message) > MAX_MESSAGE_BYTES:
+        raise BadMessage(f"larger than the size limit of {MAX_MESSAGE_BYTES} bytes")
+
+
 def decode_json(decoder: msgspec.json.Decoder[T], message: bytes) -> T:
     try:
         return decoder.decode(message.removeprefix(codecs.BOM_UTF8))
@@ -119,6 +125,7 @@ class Decoder(Generic[E]):
     """
 
     def __init__(self, kind: type[E], scale: Scale | None = None) -> None:
+        self._kind: type[E] = kind
         # Not strict, so that a star written as "4" is 4.
         self._json: msgspec.json.Decoder[E] = msgspec.json.Decoder(kind, strict=False)
         self._low = scale.low if scale else -sys.float_info.max
@@ -126,15 +133,23 @@ class Decoder(Generic[E]):
         self._off_scale = f"is off the scale {scale}" if scale else "is not a finite number"
 
     def decode(self, message: bytes) -> E:
-        if len(message) > MAX_MESSAGE_BYTES:
-            raise BadMessage(f"larger than the size limit of {MAX_MESSAGE_BYTES} bytes")
-        event = decode_json(self._json, message)
+        check_size(message)
+        return self._within_limits(decode_json(self._json, message))
+
+    def convert(self, fields: Mapping[str, object]) -> E:
+        """The same, of a message that is decoded already."""
+        try:
+            return self._within_limits(msgspec.convert(fields, self._kind, strict=False))
+        except msgspec.ValidationError as error:
+            raise BadMessage(str(error)) from None
+
+    def check(self, event: E) -> E:
+        """Hold an event made in Python to the rules of one that came as a message."""
+        return self.decode(encode(event))
+
+    def _within_limits(self, event: E) -> E:
         if event.review_id == "":
             raise BadMessage("`review_id` is empty")
         if event.rating is not None and not self._low <= event.rating <= self._high:
             raise BadMessage(f"rating {event.rating:g} {self._off_scale}")
         return event
-
-    def check(self, event: E) -> E:
-        """Hold an event made in Python to the rules of one that came as a message."""
-        return self.decode(encode(event))

@@ -37,7 +37,7 @@ class Publisher:
         self._reviews, self._stars = Decoder(Review, stars), Decoder(Star, stars)
         self._cluster = Cluster(kafka, kafka_settings)
         with self._cluster.admin() as admin:
-            self._cluster.create_missing(admin, [self._topics.reviews, self._topics.ratings])
+            self._cluster.create_missing(admin, self._topics.inputs)
         self._producer = self._cluster.producer()
 
     def review(

@@ -42,6 +42,20 @@ class Deployment(ExitStack):
         settings = {"max_request_size": 2 << 20} | settings
         return KafkaProducer(bootstrap_servers=self.address, **settings)
 
+    def send(self, topic, *messages):
+        """Each is a value or a (key, value). Bytes and None go as they are, the rest as JSON."""
+        with self.producer() as producer:
+            for message in messages:
+                pair = message if isinstance(message, tuple) else (None, message)
+                key, value = (
+                    each if isinstance(each, bytes | None) else json.dumps(each).encode()
+                    for each in pair
+                )
+                producer.send(topic, value, key)
+
+    def create(self, *topics):
+        self.admin.create_topics(list(topics), wait_for_metadata=True)
+
     def start(self, *arguments):
         log = self.enter_context(self.log.open("a"))
         process = self.enter_context(subprocess.Popen([STARCAST, *map(str, arguments)], stderr=log))

@@ -22,7 +22,7 @@ def test_bad_messages_go_to_the_dead_letters_and_the_stream_goes_on(live):
         (reviews, b"\xff not JSON", "not valid JSON"),
         (reviews, b'{"text": "no id"}', "`review_id`"),
         (reviews, b"x" * (MAX_MESSAGE_BYTES + 1), "size limit"),
-        (reviews, None, "no value"),
+        (reviews, b"", "no value"),
         (ratings, b'{"review_id": "r", "rating": NaN}', "not valid JSON"),
         (ratings, b'{"review_id": "r", "rating": 9}', "off the scale 1:5"),
     ]

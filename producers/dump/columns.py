@@ -8,6 +8,7 @@ from producers.dump.names import FIELDS, key_of, ranks_of
 from producers.errors import InputError
 
 FILE_NAME = "@file"
+KEY = "@key"  # a Kafka record's
 SIGNALS = "signals"
 SIGNAL_PREFIX = f"{SIGNALS}."  # of a field or a column that is one signal
 MAX_COLUMNS = 10_000
@@ -62,13 +63,18 @@ def choose(
         if field not in chosen and (best := _best(field, {name: cells(name) for name in free})):
             chosen[field] = best
     signals = {field: name for field, name in chosen.items() if is_signal(field) and name}
-    likely = [name for name in signals.values() if "rating" in ranks_of(name)]
-    if chosen.get("rating", next(iter(likely), None)) in signals.values():
+    refuse_star_as_signal(chosen)
+    return {field: chosen[field] for field in FIELDS if chosen.get(field)} | signals
+
+
+def refuse_star_as_signal(chosen: Overrides) -> None:
+    signals = [name for field, name in chosen.items() if is_signal(field) and name]
+    likely = [name for name in signals if "rating" in ranks_of(name)]
+    if key_of(chosen.get("rating", next(iter(likely), ""))) in set(map(key_of, signals)) - {""}:
         raise InputError(
             "the rating cannot be a signal too, as that would give each star away; "
             "if it is another column, add --column rating=NAME"
         )
-    return {field: chosen[field] for field in FIELDS if chosen.get(field)} | signals
 
 
 def listed(names: Sequence[str]) -> str:

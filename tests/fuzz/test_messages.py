@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -9,6 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 
+from producers.site.reader import Reader, Site
+from producers.site.where import Where
+from producers.topics import Topics
 from tests.driving import new_engine
 from tests.proof.simulated_kafka import Record
 from worker.live import messages, record_batches
@@ -16,6 +20,7 @@ from worker.live.outbox import pack
 from worker.live.record_batches import UNREADABLE, Batch
 
 FIELDS = ["review_id", "reviewer_id", "product_id", "title", "text", "timestamp", "rating", "x"]
+KEYS = [b"1", None, b'{"id": 2}', b'{"a": 1, "b": []}', b"\xff", b'{"review_id": {}}', bytes(8)]
 HEADER_BYTES = DefaultRecordBatch.HEADER_STRUCT.size
 
 any_text = st.text(st.characters(), max_size=20)  # with lone surrogates
@@ -28,6 +33,14 @@ objects = st.builds(
     st.integers(0, 3) | any_text,
     st.dictionaries(st.sampled_from(FIELDS), any_text | st.integers(1, 5) | values, max_size=4),
 )
+envelopes = st.fixed_dictionaries(
+    {"op": st.sampled_from("crudtx") | values, "source": values},
+    optional=dict.fromkeys(["before", "after"], objects.map(json.loads) | values),
+)
+schemas = values | st.fixed_dictionaries({"fields": st.lists(values, max_size=2)})
+changes = (
+    envelopes | st.fixed_dictionaries({"schema": schemas, "payload": envelopes | values})
+).map(lambda change: json.dumps(change).encode())
 
 
 @st.composite
@@ -42,16 +55,27 @@ def engine():
     return new_engine()
 
 
-@given(st.lists(st.tuples(st.booleans(), st.none() | st.binary() | objects | damaged(objects))))
+@pytest.fixture(scope="module", params=["plain", "mapped"])
+def reader(request, engine):
+    columns = {"review_id": "@key", "text": "x.text", "rating": "title", "signals.n": "text"}
+    mapped = Site(columns, reviews_where=Where(["product_id="]))
+    topics = Topics.of("shop", reviews="reviews", ratings="ratings")
+    return Reader(mapped if request.param == "mapped" else Site(), topics, engine.settings.scale)
+
+
+wholes = objects | changes
+
+
+@given(st.lists(st.tuples(st.booleans(), st.none() | st.binary() | wholes | damaged(wholes))))
 @example([(True, b'{"review_id": %s, "rating": 1e999}' % (b"9" * digits)) for digits in (30, 5000)])
 @example([(True, b'{"review_id": %s, "rating": 1}' % (b"9" * digits)) for digits in (4300, 4301)])
-def test_every_message_is_an_event_or_a_dead_letter_and_every_prediction_is_sound(engine, sent):
+def test_no_message_raises_and_every_prediction_is_sound(engine, reader, sent):
     records = [
-        Record("reviews" if is_review else "ratings", 0, offset, 0, 0, None, value, [])
-        for offset, (is_review, value) in enumerate(sent)
+        Record("reviews" if is_review else "ratings", 0, offset, 0, 0, key, value, [])
+        for offset, ((is_review, value), key) in enumerate(zip(sent, cycle(KEYS)))
     ]
-    events, dead_letters = messages.read(records, "reviews", engine.settings.scale)
-    assert len(events) + len(dead_letters) == len(records)
+    events, dead_letters, verdicts = messages.read(records, reader)
+    assert len(events) + len(dead_letters) == len(verdicts) <= len(records)
     result = engine.process(engine.prepare(events, [0.0] * len(events)))
     engine.commit(result.commit)
     announced = messages.announce("predictions", result.predictions())

@@ -137,7 +137,7 @@ TOPICS = made_of(*"._-a \n", "a" * 240, ".reviews")
 @given(TOPICS, TOPICS)
 def test_topics_are_refused_or_are_five_that_kafka_allows(name, ratings):
     with suppress(InputError):
-        topics = set(Topics.of(name, ratings=ratings)) - {".", ".."}
+        topics = set(Topics.of(name, predictions=ratings)) - {".", ".."}
         assert sum(bool(re.fullmatch(r"[\w.-]{1,249}", topic, re.ASCII)) for topic in topics) == 5
 
 

@@ -15,6 +15,7 @@ from model_store.memory import MemoryStore
 from model_store.redis_keys import Keys
 from model_store.redis_store import RedisStore
 from producers.events import Review
+from producers.site.reader import Reader, Site
 from producers.topics import Topics
 from tests.proof.recording import surviving_record
 from worker.engine import Engine
@@ -52,7 +53,7 @@ def check(url, name, records_of, horizon_s=math.inf):
     rows_that_differ += sum(ours.get(key) != theirs.get(key) for key in ours.keys() | theirs)
 
     # What must have happened follows from the topics and the horizon, whatever the order.
-    events, dead_letters = messages.read(inputs.values(), topics.reviews, settings.scale)
+    events, dead_letters, _ = messages.read(inputs.values(), Reader(Site(), topics, settings.scale))
     reviewed = {str(event.review_id) for event in events if isinstance(event, Review)}
     starred = {str(event.review_id) for event in events if event.rating is not None}
     due = set(map(fingerprint, reviewed & starred)) - overdue
@@ -81,7 +82,7 @@ def _replay(record, inputs, topics, settings, horizon_s):
     recorder = Recorder(engine)
     for entry in record:
         batch = [inputs[place] for place in entry.read]
-        events, dead_letters = messages.read(batch, topics.reviews, settings.scale)
+        events, dead_letters, _ = messages.read(batch, Reader(Site(), topics, settings.scale))
         engine.tally.rejected += len(dead_letters)
         result = engine.process(engine.prepare(events, [entry.time_s] * len(events)))
         news = recorder.note(result, entry.time_s, rejected=len(dead_letters))

@@ -1,4 +1,7 @@
-"""One Apache Kafka broker in KRaft mode, with a plain port and one that needs TLS and SASL."""
+"""One Apache Kafka broker in KRaft mode, with a plain port and one that needs TLS and SASL.
+
+There, the user `starcast` may do anything, and `guest` only what a test grants.
+"""
 
 import shlex
 import socket
@@ -46,7 +49,9 @@ def start_kafka(folder, as_process=False):
         ssl.keystore.location={credentials.key_and_certificate}
         sasl.enabled.mechanisms=PLAIN
         listener.name.sasl_ssl.plain.sasl.jaas.config={login} \\
-            user_starcast="{credentials.password}";
+            user_starcast="{credentials.password}" user_guest="{credentials.password}";
+        authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+        super.users=User:ANONYMOUS;User:starcast
         broker.heartbeat.interval.ms=500
         broker.session.timeout.ms={4000 if as_process else 30_000}
         auto.create.topics.enable=false

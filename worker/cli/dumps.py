@@ -10,7 +10,7 @@ import click
 
 from producers.errors import InputError
 from producers.scale import Scale
-from worker.cli.options import F, option, output_file, together
+from worker.cli.options import F, columns, option, output_file, together
 from worker.cli.progress import bar
 
 if TYPE_CHECKING:
@@ -38,12 +38,8 @@ def _text_encoding(_context: click.Context, _option: click.Parameter, name: str 
 
 
 _OPTIONS = [
-    option(
-        "--column",
-        "columns",
-        multiple=True,
-        metavar="FIELD=NAME",
-        help="Take a field from this column, from the file's name (@file), or from none (FIELD=). "
+    columns(
+        "Take a field from this column, from the file's name (@file), or from none (FIELD=). "
         "The field signals.YOUR_NAME makes the column a signal.",
     ),
     option("--scale", metavar="LOW:HIGH[:STEP]", help="The stars. Without it, they are inferred."),

@@ -7,7 +7,7 @@ import click
 
 from model_store.errors import StoreError
 from producers.errors import InputError
-from worker.cli import demo, evaluate, monitoring, online, replay, upkeep
+from worker.cli import config, demo, evaluate, live, monitoring, online, replay, upkeep
 
 
 class _Starcast(click.Group):
@@ -30,15 +30,9 @@ def main(context: click.Context) -> None:
 
 
 for command in (
-    demo.demo,
-    replay.replay,
-    evaluate.evaluate,
-    online.run,
-    online.publish,
-    online.encode,
+    *(demo.demo, replay.replay, evaluate.evaluate),
+    *(live.run, live.seek, online.publish, online.encode),
+    *(monitoring.status, monitoring.serve, monitoring.predict),
+    *(upkeep.export, upkeep.import_, upkeep.forget),
 ):
-    main.add_command(command)
-for command in (monitoring.status, monitoring.serve, monitoring.predict):
-    main.add_command(command)
-for command in (upkeep.export, upkeep.import_, upkeep.forget):
-    main.add_command(command)
+    main.add_command(config.option(command))

@@ -1,8 +1,6 @@
-"""The commands that talk to Kafka."""
+"""The commands that write reviews to Kafka."""
 
-import logging
 import math
-from contextlib import ExitStack, closing
 from functools import partial
 from typing import Unpack
 
@@ -10,94 +8,7 @@ import click
 
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
-from worker.cli.listening import AccessOptions, access_of, access_options
 from worker.cli.signals import stop_on_signals
-
-log = logging.getLogger(__name__)
-
-
-@click.command()
-@options.kafka
-@options.redis
-@options.name
-@options.scale
-@options.learner
-@options.dimensions
-@options.new_encoder
-@options.horizon
-@options.option("--drain", is_flag=True, help="Exit once caught up, and print the status.")
-# It needs --drain and has no variable, or it could stay set and accept every later loss too.
-@click.option(
-    "--accept-loss",
-    is_flag=True,
-    help="With --drain: go on although the model or unread messages are gone.",
-)
-@options.topic("reviews")
-@options.topic("ratings")
-@options.topic("predictions")
-@options.topic("mismatches")
-@options.topic("dead-letters")
-@options.port("--metrics-port", None, "Answer /healthz and /metrics here, of this worker alone.")
-@access_options
-@options.as_json
-def run(
-    kafka: str,
-    redis: str,
-    name: str,
-    scale: str | None,
-    learner: str | None,
-    dimensions: int | None,
-    encoder: str | None,
-    horizon_s: float,
-    drain: bool,
-    accept_loss: bool,
-    as_json: bool,
-    reviews_topic: str | None,
-    ratings_topic: str | None,
-    predictions_topic: str | None,
-    mismatches_topic: str | None,
-    dead_letters_topic: str | None,
-    metrics_port: int | None,
-    **access: Unpack[AccessOptions],
-) -> None:
-    """Run the live worker."""
-    if accept_loss and not drain:
-        raise click.UsageError("--accept-loss is for one run: add --drain")
-    stop = stop_on_signals()
-
-    from model_store.redis_store import RedisStore
-    from producers.cluster import Cluster
-    from producers.topics import Topics
-    from worker.cli.status_view import show_status
-    from worker.live.heartbeat import heartbeat
-    from worker.live.job import Job
-    from worker.live.run import Worker
-    from worker.monitor.status import Observer
-    from worker.settings import Choices
-
-    choices = Choices.parse(scale, learner=learner, dimensions=dimensions, encoder=encoder)
-    topics = Topics.of(
-        name,
-        reviews=reviews_topic,
-        ratings=ratings_topic,
-        predictions=predictions_topic,
-        mismatches=mismatches_topic,
-        dead_letters=dead_letters_topic,
-    )
-    with closing(RedisStore(redis, name)) as store, ExitStack() as stack:
-        job = Job(name, topics, choices, horizon_s, drain, accept_loss)
-        worker = Worker(Cluster(kafka), store, job, stop)
-        if metrics_port is not None:
-            from worker.serve.listener import listening
-            from worker.serve.probe import probe
-
-            app = probe(name, worker.pulse, store.lease)
-            url = stack.enter_context(listening(app, access_of(access), metrics_port))
-            log.info("answering /healthz and /metrics on %s", url)
-        with heartbeat(store, worker.pulse):
-            worker.run()
-        if drain and not stop.is_set():
-            show_status(Observer(store).read().status, as_json, live=False)
 
 
 @click.command()

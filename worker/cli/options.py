@@ -2,7 +2,9 @@
 
 import os
 import re
+import time
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +27,30 @@ class Duration(click.ParamType[float]):
         return float(parts[1]) * _SECONDS[parts[2] or "s"]
 
 
+class When(click.ParamType[str | float]):
+    """A place in a topic: "earliest", "latest", or a time, as seconds since 1970."""
+
+    name = "when"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> str | float:
+        if value in ("earliest", "latest"):
+            return str(value)
+        if str(value).endswith(tuple(_SECONDS)) and re.match(r"\d", value):
+            return time.time() - Duration().convert(value, param, ctx)
+        try:
+            moment = datetime.fromisoformat(str(value))
+        except ValueError:
+            self.fail(
+                f"{value!r} is not earliest, latest, a time such as 2024-05-01T12:00Z, "
+                "or how long ago, such as 2h",
+                param,
+                ctx,
+            )
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 class _Port(click.Option):
     """Beside a Service named starcast, Kubernetes sets STARCAST_PORT to tcp://ITS-ADDRESS."""
 
@@ -45,8 +71,14 @@ def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(options), command)
 
 
-def topic(role: str) -> Callable[[F], F]:
-    return option(f"--{role}-topic", metavar="TOPIC", help=f"In place of NAME.{role}.")
+def topic(role: str, *, or_off: bool = False) -> Callable[[F], F]:
+    meaning = f"In place of NAME.{role}{', or off' * or_off}."
+    return option(f"--{role}-topic", metavar="TOPIC", help=meaning)
+
+
+def columns(meaning: str, flag: str = "--column") -> Callable[[F], F]:
+    name = flag.removeprefix("--").replace("-", "_") + "s"
+    return option(flag, name, multiple=True, metavar="FIELD=NAME", help=meaning)
 
 
 def delay(meaning: str) -> Callable[[F], F]:

@@ -30,7 +30,9 @@ def summary_lines(s: Summary) -> dict[str, str]:
         "reviews": f"{s.reviews:,} predicted, {s.rated:,} rated",
         "pending": f"{counted(s.waiting_reviews, 'review')}, {counted(s.waiting_stars, 'star')}",
         "other": f"{s.rejected:,} rejected, {counted(s.repeats, 'repeat')}, "
-        f"{counted(s.edits, 'edit')}, {s.expired:,} expired",
+        f"{counted(s.edits, 'edit')}, {s.expired:,} expired"
+        + f", {s.deleted:,} deleted" * bool(s.deleted)
+        + f", {s.skipped:,} skipped" * bool(s.skipped),
         "error": "no stars yet",
     }
     if s.rated:

@@ -16,7 +16,7 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
 
 from producers.cluster import Cluster, close_producer, may_pass, require
-from producers.errors import BadMessage, InputError, KafkaAway
+from producers.errors import Away, BadMessage, InputError
 from producers.events import Decoder, Review, decode_json
 from worker.encoder.signals import BATCH_REVIEWS, Encoder
 from worker.live import record_batches
@@ -50,7 +50,7 @@ class Relay:
         while not self.stop.is_set():
             try:
                 return self._be_a_member()
-            except KafkaAway as error:
+            except Away as error:
                 log.warning("%s; trying again in %g s", str(error).rstrip("."), RETRY_S)
                 self.stop.wait(RETRY_S)
         return None

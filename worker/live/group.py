@@ -20,12 +20,10 @@ COPY_EVERY_S = 1.0
 REPEAT_EVERY_S = 15.0
 COORDINATOR_WAIT_S = 5.0  # A new cluster makes its first coordinator when asked for one.
 
-_SIGNATURE = "starcast"
-
 
 class Group:
-    def __init__(self, admin: KafkaAdminClient, name: str) -> None:
-        self._admin, self._name = admin, name
+    def __init__(self, admin: KafkaAdminClient, model: str, name: str | None) -> None:
+        self._admin, self.name, self._signature = admin, name or model, f"starcast:{model}"
         self._copied, self._tried_s, self._failure = b"", -math.inf, ""
 
     def had_a_model(self) -> bool:
@@ -33,8 +31,8 @@ class Group:
         deadline_s = time.monotonic() + COORDINATOR_WAIT_S
         while True:
             try:
-                copy = self._admin.list_group_offsets({self._name: None})[self._name]
-                return any(place.metadata == _SIGNATURE for place in copy.values())
+                copy = self._admin.list_group_offsets({self.name: None})[self.name]
+                return any(place.metadata == self._signature for place in copy.values())
             except errors.GroupAuthorizationFailedError:
                 return False
             except errors.KafkaError as error:
@@ -42,6 +40,16 @@ class Group:
                     raise
                 self._forget_coordinator()
                 time.sleep(0.05)
+
+    def may_copy(self, topic: str) -> bool:
+        """Kafka looks at the user's rights first, so a partition that cannot exist tells."""
+        nowhere = {TopicPartition(topic, 2**31 - 1): OffsetAndMetadata(0, "", -1)}
+        try:
+            self.had_a_model()  # which waits for a coordinator
+            results = self._admin.alter_group_offsets(self.name, nowhere)
+        except errors.GroupAuthorizationFailedError:
+            return False
+        return errors.GroupAuthorizationFailedError not in results.values()
 
     def keep_up(self, committed: bytes, leaving: bool = False) -> None:
         """Copy the offsets if that is due. Learning does not depend on it, so it cannot fail."""
@@ -58,18 +66,18 @@ class Group:
             if failure != self._failure and not may_pass(error):
                 log.warning(
                     f"lag tools will not see this worker: Kafka refuses the offsets of group "
-                    f"{self._name} ({failure})"
+                    f"{self.name} ({failure})"
                 )
             self._failure = failure
         self._tried_s = time.monotonic()
 
     def _copy(self, offsets: Offsets) -> None:
         places = {
-            TopicPartition(name, partition): OffsetAndMetadata(place.next, _SIGNATURE, -1)
+            TopicPartition(name, partition): OffsetAndMetadata(place.next, self._signature, -1)
             for name, topic in offsets.topics.items()
             for partition, place in topic.places.items()
         }
-        for result in self._admin.alter_group_offsets(self._name, places).values():
+        for result in self._admin.alter_group_offsets(self.name, places).values():
             # A topic that the model no longer reads may be gone.
             if result not in (errors.NoError, errors.UnknownTopicOrPartitionError):
                 raise result()

@@ -1,12 +1,12 @@
 """Batches of records from every input partition, from the offsets that Redis holds."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from kafka import IsolationLevel, KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
-from producers.cluster import Topic, require
+from producers.cluster import Topic, offsets_at, partitions_of, require
 from worker.live.merge import Lane, Record, merge
 from worker.live.offsets import Offsets, Place, TopicOffsets
 from worker.live.resume import READ_ON, OnLoss, resume
@@ -26,7 +26,10 @@ class Intake:
         start: Offsets,
         on_loss: OnLoss,
     ) -> None:
-        """On a tie, records of the earlier of `names` come first."""
+        """On a tie, records of the earlier of `names` come first.
+
+        Offsets are asked of `admin`, as the consumer's connection is busy waiting for records.
+        """
         self._consumer, self._admin, self._names, self._on_loss = consumer, admin, names, on_loss
         self._resume(start)
 
@@ -90,7 +93,7 @@ class Intake:
         if require(self._admin, self._names) != self._topics:
             self._resume(self.offsets())
             return
-        for partition, end in self._ask(self._lanes, OffsetSpec.LATEST).items():
+        for partition, end in offsets_at(self._admin, self._lanes, OffsetSpec.LATEST).items():
             self._lanes[partition].end = end
         self._finish_looking()
 
@@ -101,9 +104,9 @@ class Intake:
         self._lanes: dict[TopicPartition, Lane] = {}
         for name in self._names:
             topic = self._topics[name]
-            partitions = [TopicPartition(name, number) for number in range(topic.partitions)]
-            firsts = self._ask(partitions, OffsetSpec.EARLIEST)
-            ends = self._ask(partitions, OffsetSpec.LATEST)
+            partitions = partitions_of({name: topic})
+            firsts = offsets_at(self._admin, partitions, OffsetSpec.EARLIEST)
+            ends = offsets_at(self._admin, partitions, OffsetSpec.LATEST)
             held = {each.partition: range(firsts[each], ends[each]) for each in partitions}
             places = resume(name, topic.id, held, start.topics.get(name), self._on_loss)
             self._lanes |= {each: Lane(places[each.partition], ends[each]) for each in partitions}
@@ -115,7 +118,7 @@ class Intake:
     def _finish_looking(self) -> None:
         """What waits behind an open transaction cannot be read, and is lag all the same."""
         everything = IsolationLevel.READ_UNCOMMITTED
-        self._written_to = self._ask(self._lanes, OffsetSpec.LATEST, everything)
+        self._written_to = offsets_at(self._admin, self._lanes, OffsetSpec.LATEST, everything)
         self._looked_s = time.monotonic()
 
     def _read_again(self, partition: TopicPartition) -> None:
@@ -125,17 +128,6 @@ class Intake:
             f"other messages before offset {lane.place.next} than those that the model read",
             READ_ON,
         )
-        first = self._ask([partition], OffsetSpec.EARLIEST)[partition]
+        first = offsets_at(self._admin, [partition], OffsetSpec.EARLIEST)[partition]
         self._lanes[partition] = Lane(Place(first), lane.end)
         self._consumer.seek(partition, first)
-
-    def _ask(
-        self,
-        partitions: Iterable[TopicPartition],
-        spec: OffsetSpec,
-        isolation: IsolationLevel = IsolationLevel.READ_COMMITTED,
-    ) -> dict[TopicPartition, int]:
-        # On the admin's connection, as the consumer's is busy with a fetch that waits for records.
-        specs = dict.fromkeys(partitions, spec)
-        found = self._admin.list_partition_offsets(specs, isolation)
-        return {partition: found[partition].offset for partition in specs}

@@ -1,15 +1,16 @@
 """Kafka's records as events, and what the worker sends back."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from producers.errors import BadMessage
-from producers.events import Decoder, Event, Review, Star
-from producers.scale import Scale
+from producers.events import Arrival
+from producers.site.reader import Reader
 from worker.live.merge import Record
 from worker.live.record_batches import UNREADABLE
+from worker.live.rejections import Verdict
 from worker.monitor.state import Mismatch
 from worker.predictions import Prediction
 
@@ -27,22 +28,26 @@ class Message(msgspec.Struct, array_like=True, gc=False):
     headers: list[tuple[str, bytes]] | None = None
 
 
-def read(
-    records: Iterable[Record], reviews_topic: str, scale: Scale
-) -> tuple[list[Event], list[Message]]:
-    """The good records as events, and a dead letter for each of the others."""
-    review, star = Decoder(Review, scale).decode, Decoder(Star, scale).decode
-    events: list[Event] = []
-    dead_letters = []
+class Reading(NamedTuple):
+    events: list[Arrival]
+    dead_letters: list[Message]
+    verdicts: list[Verdict]  # of all but the skipped records
+
+
+def read(records: Iterable[Record], reader: Reader) -> Reading:
+    """The good records as events, and a dead letter for each bad one."""
+    events, dead_letters, verdicts = reading = Reading([], [], [])
     for record in records:
         try:
-            if not record.value:
-                reason = dict(record.headers).get(UNREADABLE, b"the message has no value")
+            if record.value is None and (reason := dict(record.headers).get(UNREADABLE)):
                 raise BadMessage(reason.decode())
-            events.append((review if record.topic == reviews_topic else star)(record.value))
+            if event := reader.read(record.topic, record.key, record.value):
+                events.append(event)
+                verdicts.append((record, reader.doubt(event)))
         except BadMessage as error:
             dead_letters.append(_dead_letter(record, str(error)))
-    return events, dead_letters
+            verdicts.append((record, str(error)))
+    return reading
 
 
 def announce(topic: Topic, values: Iterable[Prediction | Mismatch]) -> list[Message]:
@@ -56,6 +61,11 @@ def stub(dead_letter: Message) -> Message:
     headers = dict(dead_letter.headers or ()) | {"truncated": b"true"}
     key = b":".join(headers[name] for name in ("topic", "partition", "offset"))
     return Message("dead_letters", key, b"", list(headers.items()))
+
+
+def describe(dead_letter: Message) -> str:
+    facts = {name: fact.decode() for name, fact in dead_letter.headers or ()}
+    return "{topic}:{partition}:{offset}: {reason}".format_map(facts)
 
 
 def _dead_letter(record: Record, reason: str) -> Message:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
+
+if TYPE_CHECKING:
+    from producers.cluster import Topic
+    from worker.live.merge import Record
 
 
 class Mark(NamedTuple):
@@ -31,6 +35,7 @@ class Offsets(msgspec.Struct):
     topics: dict[str, TopicOffsets] = {}
     lag: int = 0  # messages still to be read
     imported: bool = False  # and no worker has yet seen whether these are its topics
+    recently_bad: dict[str, int] = {}  # by topic, as `rejections.watch` keeps it
 
     def ids(self) -> dict[str, str]:
         return {name: topic.id for name, topic in self.topics.items()}
@@ -39,6 +44,19 @@ class Offsets(msgspec.Struct):
         """Whether they are of these very topics, although one side may have read others too."""
         mine, theirs = self.ids().items(), topic_ids.items()
         return bool(mine) and (mine <= theirs or theirs <= mine)
+
+    def of_other_topics(self, topics: Mapping[str, Topic]) -> bool:
+        """An import with no model before it cannot tell whether the file is of these topics."""
+        return self.imported and not self.are_in({name: each.id for name, each in topics.items()})
+
+    def after(self, records: Iterable[Record], lag: int) -> Offsets:
+        """Once these, the next ones, are read too."""
+        later = Offsets.decode(self.encode())
+        for record in records:
+            place = Place(record.offset + 1, Mark(record.offset, record.leader_epoch))
+            later.topics[record.topic].places[record.partition] = place
+        later.lag = lag
+        return later
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)

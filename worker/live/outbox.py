@@ -102,7 +102,8 @@ class Outbox:
         return not sends
 
     def _send(self, message: Message) -> Any:
-        topic = getattr(self._topics, message.topic)
+        if not (topic := getattr(self._topics, message.topic)):
+            return Future().success(None)  # It was left by a worker that had the topic on.
         try:
             return self._producer.send(topic, message.value, message.key, message.headers)
         except errors.MessageSizeTooLargeError as error:  # for the client's `max_request_size`

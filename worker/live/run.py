@@ -3,19 +3,19 @@
 import functools
 import logging
 import math
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from threading import Event
 
 from kafka import KafkaAdminClient
 
+from model_store.contract import Commit
 from model_store.draft import Draft
 from model_store.errors import Doubt
 from model_store.memory import MemoryStore
 from model_store.redis_store import RedisStore
-from producers.cluster import Cluster, Topic, close_producer, require
-from producers.errors import KafkaAway
+from producers.cluster import Cluster, close_producer, require
+from producers.errors import Away, NoTopic
 from worker.encoder.signals import load_ahead
 from worker.engine import Engine
 from worker.live import record_batches
@@ -24,6 +24,8 @@ from worker.live.intake import Intake
 from worker.live.job import Job
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox
+from worker.live.rejections import Paused
+from worker.live.seeking import moved
 from worker.live.shift import Shift
 from worker.monitor.drift import adwin_after
 from worker.monitor.pulse import Pulse
@@ -50,22 +52,49 @@ class Worker:
         self.job.choices.settle()
         self.store.check_server()
         with self.cluster.admin() as admin:
-            self.cluster.create_missing(admin, self.job.topics)
+            self._find_topics(admin)
         backoff_s = FIRST_BACKOFF_S
         while not self.stop.is_set():
             self.pulse.beat("waiting")
             version = self.store.follower.latest_version
             try:
-                if self._take_a_turn():
-                    return
-                log.info("lending the lease to an export, import or forget")
-            except (Doubt, KafkaAway) as error:
+                try:
+                    if self._take_a_turn():
+                        return
+                    log.info("lending the lease to an export, import, forget or seek")
+                except Paused as pause:
+                    self._wait_for_a_change(pause)
+            except (Doubt, Away) as error:
                 self.pulse.beat("waiting", str(error).rstrip("."))
                 if self.store.follower.latest_version != version:  # Work was done in between.
                     backoff_s = FIRST_BACKOFF_S
                 log.warning("%s; trying again in %g s", str(error).rstrip("."), backoff_s)
                 self.stop.wait(backoff_s)
                 backoff_s = min(2 * backoff_s, MAX_BACKOFF_S)
+
+    def _find_topics(self, admin: KafkaAdminClient) -> None:
+        topics = self.job.topics
+        if not self.job.needs_ratings:
+            try:
+                self.cluster.create_missing(admin, [topics.ratings])
+            except NoTopic:
+                log.warning(
+                    f"there is no topic {topics.ratings} for this user, so stars are read from "
+                    f"{topics.reviews} alone; --ratings-topic names another, or off"
+                )
+                self.job = self.job.without_ratings_topic()
+        self.cluster.create_missing(admin, self.job.topics.inputs + topics.outputs)
+
+    def _wait_for_a_change(self, pause: Paused) -> None:
+        """Without the lease, so that `seek`, or a worker with other options, can make one."""
+        if self.job.drain:
+            raise pause
+        log.error("%s", pause)
+        follower = self.store.follower
+        version = follower.latest_version
+        while follower.latest_version == version and not self.stop.wait(STANDBY_POLL_S):
+            self.pulse.beat("waiting", str(pause))
+            follower.follow()
 
     def _take_a_turn(self) -> bool:
         """False if there is more to do.
@@ -86,13 +115,14 @@ class Worker:
                 return True
             store.check_server()  # After a failover it is another.
             Draft(store).discard()
-            group = Group(admin, job.name)
+            group = Group(admin, job.name, job.group)
             engine = self._load_engine(group)
-            inputs = [job.topics.reviews, job.topics.ratings]
-            offsets = _own_offsets(engine, require(admin, inputs))
+            inputs, offsets = job.topics.inputs, _own_offsets(engine, admin, job)
             intake = Intake(consumer, admin, inputs, offsets, job.on_loss)
             scale = engine.settings.scale
-            log.info("learning %s, scale %s, from %s and %s", store.description, scale, *inputs)
+            log.info(
+                "learning %s, scale %s, from %s", store.description, scale, " and ".join(inputs)
+            )
             outbox = Outbox(producer, job.topics, store)
             return Shift(job, engine, intake, outbox, group, self.pulse).work(
                 store.lease, self.stop
@@ -103,7 +133,7 @@ class Worker:
         polls = 0
         while not self.stop.is_set():
             if polls % POLLS_PER_CHECK == 0:
-                require(admin, self.job.topics)
+                require(admin, self.job.topics.inputs + self.job.topics.outputs)
                 settings = self._settle(self._stored_settings())
                 _compile(settings.learner)
                 load_ahead(settings.encoder)
@@ -149,16 +179,20 @@ class Worker:
         return Settings.decode(header.settings) if header else None
 
 
-def _own_offsets(engine: Engine, inputs: Mapping[str, Topic]) -> Offsets:
-    """An import with no model before it cannot tell whether the file is of these topics."""
+def _own_offsets(engine: Engine, admin: KafkaAdminClient, job: Job) -> Offsets:
+    inputs = require(admin, job.topics.inputs)
     offsets = Offsets.decode(engine.header.offsets)
-    if not offsets.imported or offsets.are_in({name: topic.id for name, topic in inputs.items()}):
-        return offsets
-    log.info("the imported model read other topics, so its offsets and waiting halves are dropped")
-    engine.store.clear_outbox(engine.store.outbox())
-    while engine.expire(math.inf):
-        pass
-    return Offsets()
+    if offsets.of_other_topics(inputs):
+        log.info("the imported model read other topics; its offsets and waiting halves are dropped")
+        engine.store.clear_outbox(engine.store.outbox())
+        while engine.expire(math.inf):
+            pass
+        offsets = Offsets()
+    if not offsets.topics and job.start != "earliest":
+        offsets = moved(offsets, admin, inputs, job.start)
+        # At once, as "latest" will be another place after a crash.
+        engine.commit(Commit(engine.header._replace(offsets=offsets.encode())))
+    return offsets
 
 
 @functools.cache

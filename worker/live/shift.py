@@ -9,15 +9,18 @@ import msgspec
 
 from model_store.errors import Doubt
 from model_store.lease import Lease
+from producers.errors import Away
+from producers.site.reader import Reader
 from worker.encoder.signals import BATCH_REVIEWS, encoder_of
 from worker.engine import Engine
-from worker.live import messages
+from worker.live import messages, rejections
 from worker.live.group import Group
 from worker.live.intake import Intake
 from worker.live.job import Job
 from worker.live.merge import Record
 from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox, pack
+from worker.live.rejections import Paused
 from worker.monitor.pulse import Pulse
 from worker.monitor.recorder import Recorder
 
@@ -36,12 +39,26 @@ class Shift:
         self._job, self._engine, self._recorder, self._pulse = job, engine, Recorder(engine), pulse
         self._intake, self._outbox, self._group = intake, outbox, group
         self._slowness = _encoding_work(engine.settings.encoder, job.topics.reviews)
+        self._reader = Reader(job.site, job.topics, engine.settings.scale)
+        self._offsets = intake.offsets()  # from which the next batch goes on
+        self._offsets.recently_bad = Offsets.decode(engine.header.offsets).recently_bad
+        self._last_rejected = ""  # if there are no dead letters to tell of it
         self._expired_s = 0.0
         self._reported_s, self._reported_tally = time.monotonic(), b""
 
     def work(self, lease: Lease, stop: Event) -> bool:
         """Return True once stopped or drained, and False to lend the lease. On any doubt, raise."""
         self._outbox.send_leftovers()
+        try:
+            drained = self._learn(lease, stop)
+        except (Paused, Away):
+            self._leave()  # or the next shift would send the last messages again
+            raise
+        self._leave()
+        return stop.is_set() or drained
+
+    def _learn(self, lease: Lease, stop: Event) -> bool:
+        """True if it ends drained."""
         proven = False  # A worker whose every commit fails must not pass for one that learns.
         drained = False
         while not (stop.is_set() or drained or lease.wanted):
@@ -56,6 +73,7 @@ class Shift:
                 time.sleep(_PAUSE_S)
                 continue
             records, offsets = self._intake.next_batch(self._slowness), self._intake.offsets()
+            offsets.recently_bad = self._offsets.recently_bad
             if records or offsets.encode() != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
             proven |= bool(records) or self._intake.caught_up
@@ -68,30 +86,46 @@ class Shift:
                 self._report()
                 # Redis may have lost a clearing of the outbox, which changes no version.
                 self._outbox.send_leftovers()
-        self._see_messages_off()
-        self._group.keep_up(self._engine.header.offsets, leaving=True)
-        self._report()
-        return stop.is_set() or drained
+        return drained
 
     def _commit_batch(self, records: Sequence[Record], offsets: Offsets) -> None:
         engine, topics = self._engine, self._job.topics
         now_s, began_s = time.time(), time.monotonic()
-        events, dead_letters = messages.read(records, topics.reviews, engine.settings.scale)
+        events, dead_letters, verdicts = messages.read(records, self._reader)
+        offsets.recently_bad, flood = rejections.watch(self._offsets.recently_bad, verdicts)
+        if flood and not self._job.accept_loss:
+            self._commit_first(records.index(flood.first), records, offsets)
+            raise flood.pause()
         engine.tally.rejected += len(dead_letters)
+        engine.tally.skipped += len(records) - len(verdicts)
         result = engine.process(engine.prepare(events, [now_s] * len(events)))
         news = self._recorder.note(result, now_s, offsets.lag, len(dead_letters))
 
         commit = result.commit
-        predictions = messages.announce("predictions", result.predictions())
-        mismatches = messages.announce("mismatches", news.mismatches)
-        commit.messages = pack(predictions + mismatches + dead_letters)
+        commit.messages = pack(
+            messages.announce("predictions", result.predictions() if topics.predictions else [])
+            + messages.announce("mismatches", news.mismatches if topics.mismatches else [])
+            + (dead_letters if topics.dead_letters else [])
+        )
         commit.header = commit.header._replace(offsets=offsets.encode())
-        version = engine.commit(commit)
+        version, self._offsets = engine.commit(commit), offsets
         if records:
             self._pulse.count_batch(time.monotonic() - began_s)
         for alarm in news.alarms:
             log.warning("%s alarm at star %d: %s", alarm.kind, alarm.model_version, alarm.message)
+        if dead_letters and not topics.dead_letters:
+            self._last_rejected = messages.describe(dead_letters[-1])
         self._outbox.send(version, commit.messages)
+
+    def _commit_first(self, count: int, records: Sequence[Record], offsets: Offsets) -> None:
+        if first := records[:count]:
+            lag = offsets.lag + len(records) - count
+            self._commit_batch(first, self._offsets.after(first, lag))
+
+    def _leave(self) -> None:
+        self._see_messages_off()
+        self._group.keep_up(self._engine.header.offsets, leaving=True)
+        self._report()
 
     def _expire(self) -> bool:
         if time.monotonic() - self._expired_s < EXPIRE_EVERY_S:
@@ -118,9 +152,12 @@ class Shift:
         summary = self._engine.summary()
         log.info(
             f"{summary.reviews:,} predicted, {summary.rated:,} rated, {summary.pending:,} pending, "
-            f"{summary.rejected:,} rejected, lag {Offsets.decode(header.offsets).lag:,}; "
-            f"rolling error: {summary.rolling_error()}"
+            f"{summary.rejected:,} rejected, {summary.skipped:,} skipped, "
+            f"lag {Offsets.decode(header.offsets).lag:,}; rolling error: {summary.rolling_error()}"
         )
+        if self._last_rejected:
+            log.warning("the latest rejected message is %s", self._last_rejected)
+            self._last_rejected = ""
 
 
 def _encoding_work(encoder: str | None, reviews_topic: str) -> Callable[[Record], float] | None:

@@ -26,6 +26,8 @@ _COUNTERS = {
     "repeats": ("repeats", "Messages that brought nothing new."),
     "edits": ("edits", "Waiting reviews predicted again, with other text."),
     "expired": ("expired", "Reviews and stars dropped after the horizon."),
+    "deleted": ("deleted", "Waiting reviews and stars that the site deleted."),
+    "skipped": ("skipped", "Messages that were neither a review nor a star, or not selected."),
     "mismatches": ("mismatches", "Stars that contradicted their reviews."),
     "drift_alarms": ("drift_alarms", "Times that the error was seen to rise."),
     "bombing_alarms": ("bombing_alarms", "Times that a product came under suspicion of bombing."),
