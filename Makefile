@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test test-encoder lint services chaos fuzz
+.PHONY: demo test test-encoder lint services chaos fuzz bench
 
 demo: .venv/.synced
 	$(BIN)/starcast demo
@@ -21,6 +21,11 @@ chaos: .venv/.synced
 
 fuzz: .venv/.synced
 	$(BIN)/pytest --numprocesses 2 --hypothesis-profile long tests/fuzz
+
+# As in: make bench ONLY="replay live" RUNS=1 COPIES=2
+bench: .venv/.synced
+	@$(UV) run --quiet --locked --group bench --python $(PYTHON) python -m benchmarks.suite \
+		$(ONLY) $(if $(RUNS),--runs $(RUNS)) $(if $(COPIES),--copies $(COPIES))
 
 lint: .venv/.synced
 	$(BIN)/ruff check .

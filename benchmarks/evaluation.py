@@ -9,7 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-from benchmarks.measure import starcast, starcast_printing
+from benchmarks.measure import starcast
 from benchmarks.streams import STARS, print_row
 
 
@@ -26,8 +26,8 @@ def main(folder):
     tables = {heading: {} for heading in ("MAE / RMSE", "Claim", "RMSE", "Takes")}
     for stream in STARS:
         command = "evaluate", folder / f"{stream}.jsonl.gz", "--sentences", folder / "sentences"
-        printed, *whole = starcast_printing(*command, "--studies", "--json")
-        found = json.loads(printed)
+        whole = starcast(*command, "--studies", "--json")
+        found = json.loads(whole.printed)
         methods, ablation = found["methods"], found["studies"]["ablation"]
         spreads = [score["rmse_sd"] for score in methods.values()]
         tables["MAE / RMSE"][stream] = {
@@ -43,9 +43,9 @@ def main(folder):
         }
         tables["Takes"][stream] = {
             name: f"{seconds:.0f} s, {megabytes:,.0f} MB"
-            for name, (seconds, megabytes) in [("table", starcast(*command)), ("studies", whole)]
+            for name, (_, seconds, megabytes) in [("table", starcast(*command)), ("studies", whole)]
         }
-        print(printed, file=sys.stderr, flush=True)
+        print(whole.printed, file=sys.stderr, flush=True)
     for heading, cells in tables.items():
         print_table(heading, cells)
 
