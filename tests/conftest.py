@@ -50,6 +50,7 @@ def _no_tuning_from_an_earlier_replay():
     yield
     sys.setswitchinterval(interval_s)
     gc.set_threshold(*thresholds)
+    gc.unfreeze()
 
 
 def _serve(start, folder):

@@ -8,6 +8,7 @@ from typing import Any, cast
 import click
 
 from worker.cli import options
+from worker.cli.interpreter import tune_for_batches
 from worker.cli.listening import AccessOptions, access_of, access_options
 from worker.cli.signals import stop_on_signals
 from worker.cli.site import SiteOptions, site_of, site_options, topics_of
@@ -95,6 +96,7 @@ def run(
     with closing(RedisStore(redis, name)) as store, ExitStack() as stack:
         if check:
             return show_check(check_job(Cluster(kafka), store, job), as_json)
+        tune_for_batches()
         worker = Worker(Cluster(kafka), store, job, stop)
         if metrics_port is not None:
             from worker.serve.listener import listening

@@ -8,6 +8,7 @@ import click
 
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
+from worker.cli.interpreter import tune_for_batches
 from worker.cli.signals import stop_on_signals
 
 
@@ -55,6 +56,7 @@ def publish(
     check_outputs(dumps, reading["rejects"])
     topics = {"reviews_topic": reviews_topic, "ratings_topic": ratings_topic}
     with Publisher(kafka, name=name, scale=reading["scale"], **topics) as publisher:
+        tune_for_batches()
         pace = partial(paced, rate=rate or math.inf, delay_s=delay_s)
         if synthetic:
             publisher.send(pace(synthetic_reviews(synthetic, seed)))

@@ -137,6 +137,8 @@ class Worker:
                 settings = self._settle(self._stored_settings())
                 _compile(settings.learner)
                 load_ahead(settings.encoder)
+                if not self.job.drain:
+                    adwin_after([])  # Its import need not delay a takeover, or any prediction.
             if self.store.lease.acquire():
                 self.pulse.beat("waiting")
                 return True
@@ -144,7 +146,6 @@ class Worker:
             self.store.follower.follow()
             if polls == 0:
                 log.info("standing by: another worker holds the lease")
-                adwin_after([])  # Its import need not delay a takeover.
             polls += 1
             self.stop.wait(STANDBY_POLL_S)
         return False
