@@ -31,6 +31,7 @@ lint: .venv/.synced
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 services: .venv/.synced
 	@$(BIN)/python -m tests.servers

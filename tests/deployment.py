@@ -12,7 +12,7 @@ from model_store.errors import Doubt
 from producers.topics import Topics
 from tests.driving import STARCAST, starcast_json
 from tests.servers.launch import wait_until
-from worker.live.offsets import Offsets
+from worker.offsets import Offsets
 from worker.tally import Tally
 
 

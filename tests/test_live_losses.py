@@ -7,8 +7,8 @@ from model_store.redis_keys import Keys
 from producers.errors import InputError
 from tests.driving import error_of, starcast, starcast_json
 from tests.servers.launch import wait_until
-from worker.live.offsets import Mark, Offsets, Place, TopicOffsets
 from worker.live.resume import resume
+from worker.offsets import Mark, Offsets, Place, TopicOffsets
 
 
 def refuses_then_accepts(live, missing):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from worker.live.merge import Lane, merge
-from worker.live.offsets import Mark, Place
+from worker.offsets import Mark, Place
 
 Record = namedtuple("Record", "timestamp lane offset leader_epoch", defaults=[0])
 NOW = 100

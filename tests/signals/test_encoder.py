@@ -91,6 +91,7 @@ def test_a_group_loses_nothing_when_a_member_dies_and_the_worker_scores_the_rest
         for number, review in enumerate(reviews(1000)):
             sent[b"%d" % number] = encode(review)[:-1] + b',"other":{"kept":1.50}}'
         sent[b"bad"] = b"\xff not JSON"
+        sent[b"deleted"] = None
         sent[b"odd"] = b'{"review_id":"odd","text":"+","\xff":1}'
         for key, value in sent.items():
             producer.send(live.topics.reviews, value, key, timestamp_ms=sent_ms)
@@ -110,6 +111,7 @@ def test_a_group_loses_nothing_when_a_member_dies_and_the_worker_scores_the_rest
 
     copies = {record.key: record for record in live.records(encoded)}
     assert copies.keys() == sent.keys()
+    assert copies.pop(b"deleted").value is None
     assert copies.pop(b"bad").value == sent[b"bad"]
     assert "slow:score" in json.loads(copies.pop(b"odd").value)["signals"]
     for key, record in copies.items():

@@ -6,7 +6,7 @@ from model_store import model_file
 from model_store.contract import KEPT, ROW_KINDS, Commit
 from tests.driving import feed, new_engine
 from tests.test_engine import untidy_stream
-from worker.live.offsets import Offsets, Place, TopicOffsets
+from worker.offsets import Offsets, Place, TopicOffsets
 
 
 def all_of(store):

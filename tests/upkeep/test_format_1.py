@@ -10,8 +10,8 @@ import pytest
 from producers.events import Review, Star
 from tests.driving import feed, in_process, in_process_json, write_dump
 from worker.engine import Engine
-from worker.live.offsets import Offsets
 from worker.live.outbox import unpack
+from worker.offsets import Offsets
 
 FOLDER = Path(__file__).with_name("format-1")
 QUESTION = "The sound is superb. 音が良い", "--reviewer", "reviewer-3", "--product", "product-1"

@@ -8,7 +8,7 @@ from model_store.draft import Draft
 from model_store.transaction import Transaction
 from tests.driving import in_process, in_process_json
 from tests.upkeep.conftest import all_of
-from worker.live.offsets import Offsets, TopicOffsets
+from worker.offsets import Offsets, TopicOffsets
 from worker.tally import Tally
 from worker.upkeep.checked_file import load
 

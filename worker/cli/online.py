@@ -96,8 +96,8 @@ def encode(
     from producers.cluster import Cluster
     from producers.topics import check_names
     from worker.cli.output import show
-    from worker.encoder.relay import Relay
     from worker.encoder.signals import encoder_of
+    from worker.live.relay import Relay
     from worker.settings import NO_ENCODER
 
     if encoder == NO_ENCODER:

@@ -11,7 +11,7 @@ import time
 from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition, errors
 
 from producers.cluster import may_pass
-from worker.live.offsets import Offsets
+from worker.offsets import Offsets
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
 from producers.cluster import Topic, offsets_at, partitions_of, require
 from worker.live.merge import Lane, Record, merge
-from worker.live.offsets import Offsets, Place, TopicOffsets
 from worker.live.resume import READ_ON, OnLoss, resume
+from worker.offsets import Offsets, Place, TopicOffsets
 
 MAX_BATCH_RECORDS = 8000
 MAX_BATCH_BYTES = 8 << 20

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from worker.live.offsets import Mark, Place
+from worker.offsets import Mark, Offsets, Place
 
 
 class Record(Protocol):
@@ -78,6 +78,16 @@ def merge(lanes: Sequence[Lane], now_ms: float) -> Iterator[Record]:
             return
         else:
             heapq.heappop(heads)
+
+
+def offsets_after(start: Offsets, records: Sequence[Record], lag: int) -> Offsets:
+    """Once these, the next ones from `start`, are read too."""
+    later = Offsets.decode(start.encode())
+    for record in records:
+        place = Place(record.offset + 1, _mark(record))
+        later.topics[record.topic].places[record.partition] = place
+    later.lag = lag
+    return later
 
 
 def _mark(record: Record) -> Mark:

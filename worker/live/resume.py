@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from worker.live.offsets import Place, TopicOffsets
+from worker.offsets import Place, TopicOffsets
 
 OnLoss = Callable[[str, str], None]  # takes what is missing and the way on; it may raise
 

@@ -22,13 +22,13 @@ from worker.live import record_batches
 from worker.live.group import Group
 from worker.live.intake import Intake
 from worker.live.job import Job
-from worker.live.offsets import Offsets
 from worker.live.outbox import Outbox
 from worker.live.rejections import Paused
 from worker.live.seeking import moved
 from worker.live.shift import Shift
 from worker.monitor.drift import adwin_after
 from worker.monitor.pulse import Pulse
+from worker.offsets import Offsets
 from worker.settings import Choices, Settings
 
 log = logging.getLogger(__name__)

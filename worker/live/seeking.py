@@ -10,7 +10,7 @@ from model_store.draft import Draft
 from model_store.redis_store import RedisStore
 from producers.cluster import Topic, describe, offsets_at, partitions_of, require
 from producers.errors import InputError
-from worker.live.offsets import Offsets, Place, TopicOffsets
+from worker.offsets import Offsets, Place, TopicOffsets
 
 When = str | float  # "earliest", "latest", or seconds since 1970
 

@@ -17,12 +17,12 @@ from worker.live import messages, rejections
 from worker.live.group import Group
 from worker.live.intake import Intake
 from worker.live.job import Job
-from worker.live.merge import Record
-from worker.live.offsets import Offsets
+from worker.live.merge import Record, offsets_after
 from worker.live.outbox import Outbox, pack
 from worker.live.rejections import Paused
 from worker.monitor.pulse import Pulse
 from worker.monitor.recorder import Recorder
+from worker.offsets import Offsets
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +120,7 @@ class Shift:
     def _commit_first(self, count: int, records: Sequence[Record], offsets: Offsets) -> None:
         if first := records[:count]:
             lag = offsets.lag + len(records) - count
-            self._commit_batch(first, self._offsets.after(first, lag))
+            self._commit_batch(first, offsets_after(self._offsets, first, lag))
 
     def _leave(self) -> None:
         self._see_messages_off()

@@ -12,11 +12,11 @@ from msgspec.structs import asdict
 from model_store.contract import Journal, Store
 from model_store.heartbeats import Heartbeat
 from producers.scale import Scale
-from worker.live.offsets import Offsets
 from worker.monitor import periods
 from worker.monitor.periods import LENGTHS_S, Periods
 from worker.monitor.pulse import WorkerState
 from worker.monitor.state import Alarm, MonitorState, ShownMismatch
+from worker.offsets import Offsets
 from worker.rolling import over_outcomes, over_sums
 from worker.scoreboard import COUNT, MODEL, Scores
 from worker.summary import Summary

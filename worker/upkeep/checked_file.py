@@ -11,9 +11,9 @@ from model_store.contract import FINGERPRINT_BYTES
 from model_store.memory import MemoryStore
 from model_store.model_file import ModelFile, Part
 from producers.errors import InputError
-from worker.live.offsets import Offsets
 from worker.model.learner import PROBABILITIES
 from worker.monitor.state import MonitorState
+from worker.offsets import Offsets
 from worker.predictor import Predictor
 from worker.waiting import Restored
 

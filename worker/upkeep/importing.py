@@ -12,7 +12,7 @@ from model_store.errors import Doubt, StoreError
 from model_store.model_file import Part
 from model_store.redis_store import RedisStore
 from producers.errors import InputError
-from worker.live.offsets import Offsets
+from worker.offsets import Offsets
 from worker.settings import Settings
 from worker.tally import Tally
 from worker.upkeep.checked_file import CheckedFile

@@ -87,7 +87,7 @@ class Relay:
         sends = [
             producer.send(
                 self.target,
-                (value or b"")[:MAX_DEAD_VALUE_BYTES],  # A longer one is a dead letter anyway.
+                _to_send(value, record),
                 record.key and record.key[:MAX_DEAD_KEY_BYTES],
                 partition=record.partition % partitions,
                 timestamp_ms=record.timestamp if record.timestamp >= 0 else None,
@@ -125,6 +125,13 @@ class Relay:
         return bool(every) and all(
             max(consumer.committed(each) or 0, firsts[each]) >= ends[each] for each in every
         )
+
+
+def _to_send(value: bytes | None, record: Any) -> bytes | None:
+    """A tombstone stays one. What is cut, or emptied, would have been a dead letter anyway."""
+    if value is None:
+        return None if record.key else b""
+    return value[:MAX_DEAD_VALUE_BYTES]
 
 
 def _rewritten(message: bytes, review: Review) -> bytes:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 if TYPE_CHECKING:
     from producers.cluster import Topic
-    from worker.live.merge import Record
 
 
 class Mark(NamedTuple):
@@ -35,7 +34,7 @@ class Offsets(msgspec.Struct):
     topics: dict[str, TopicOffsets] = {}
     lag: int = 0  # messages still to be read
     imported: bool = False  # and no worker has yet seen whether these are its topics
-    recently_bad: dict[str, int] = {}  # by topic, as `rejections.watch` keeps it
+    recently_bad: dict[str, int] = {}  # by topic, as `live.rejections` keeps it
 
     def ids(self) -> dict[str, str]:
         return {name: topic.id for name, topic in self.topics.items()}
@@ -48,15 +47,6 @@ class Offsets(msgspec.Struct):
     def of_other_topics(self, topics: Mapping[str, Topic]) -> bool:
         """An import with no model before it cannot tell whether the file is of these topics."""
         return self.imported and not self.are_in({name: each.id for name, each in topics.items()})
-
-    def after(self, records: Iterable[Record], lag: int) -> Offsets:
-        """Once these, the next ones, are read too."""
-        later = Offsets.decode(self.encode())
-        for record in records:
-            place = Place(record.offset + 1, Mark(record.offset, record.leader_epoch))
-            later.topics[record.topic].places[record.partition] = place
-        later.lag = lag
-        return later
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self)
