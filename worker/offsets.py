@@ -35,6 +35,7 @@ class Offsets(msgspec.Struct):
     lag: int = 0  # messages still to be read
     imported: bool = False  # and no worker has yet seen whether these are its topics
     recently_bad: dict[str, int] = {}  # by topic, as `live.rejections` keeps it
+    moves: int = 0  # past bad messages or back, by the user, for which a paused worker waits
 
     def ids(self) -> dict[str, str]:
         return {name: topic.id for name, topic in self.topics.items()}

@@ -26,7 +26,7 @@ def parse_overrides(options: Iterable[str]) -> Overrides:
         field, equals, name = option.partition("=")
         if not equals or not (field in FIELDS or is_signal(field)):
             raise InputError(
-                f"--column {option!r} is not FIELD=NAME, with one of {', '.join(FIELDS)}, "
+                f"--column {field + equals!r} is not FIELD=NAME, with one of {', '.join(FIELDS)}, "
                 f"or {SIGNAL_PREFIX}YOUR_NAME"
             )
         if name == FILE_NAME and field not in ("reviewer_id", "product_id"):

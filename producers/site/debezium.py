@@ -1,6 +1,7 @@
 """The row inside Kafka Connect's `schema` wrapper and Debezium's envelope, if it is in any."""
 
 import base64
+import re
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -12,10 +13,11 @@ from producers.errors import BadMessage
 Row = dict[str, Any]
 
 # In place of a long text that an update left as it was.
-_UNAVAILABLE = "__debezium_unavailable_value"
+UNAVAILABLE = "__debezium_unavailable_value"
 _DECIMAL = "org.apache.kafka.connect.data.Decimal"
 _OF_A_ROW, _OF_A_TABLE = ("c", "r", "u", "d"), ("t", "m")  # The latter: truncate, and message.
 _MAX_DECIMAL_BYTES = 64
+_PADDED_BASE64 = re.compile(r"[A-Za-z0-9+/]{2,30}==?")
 
 
 class Change(NamedTuple):
@@ -83,9 +85,17 @@ def _plain(row: Row, schema: Any) -> Row:
     return {name: _plain_cell(cell, fields.get(name)) for name, cell in row.items()}
 
 
+def plain_star(cell: Any) -> Any:
+    """Of any row, as a flattened one does not say that it is Debezium's."""
+    if isinstance(cell, str) and _PADDED_BASE64.fullmatch(cell):
+        raise BadMessage(
+            "the rating is a decimal in base64, with no schema to give its scale; "
+            "set the connector's decimal.handling.mode to double"
+        )
+    return _plain_cell(cell, None) if isinstance(cell, dict) else cell
+
+
 def _plain_cell(cell: Any, field: Any) -> Any:
-    if cell == _UNAVAILABLE:
-        return None
     with suppress(TypeError, KeyError, ValueError, ArithmeticError):
         if isinstance(cell, dict) and cell.keys() == {"scale", "value"}:  # VariableScaleDecimal
             return _decimal(cell["value"], cell["scale"])

@@ -1,7 +1,9 @@
 """A message's fields under starcast's names. Mapped ones are read as a dump's cells."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
+from uuid import UUID
 
 from producers.dump.cells import RowErrors, StarColumn, read_texts
 from producers.dump.columns import (
@@ -14,14 +16,15 @@ from producers.dump.columns import (
     refuse_star_as_signal,
 )
 from producers.dump.layouts.page import page_of_cells
-from producers.dump.names import FIELDS
+from producers.dump.names import FIELDS, key_of, ranks_of
 from producers.dump.signals import read_signals
 from producers.errors import BadMessage, InputError
-from producers.site.debezium import Row
+from producers.site.debezium import UNAVAILABLE, Row, plain_star
 from producers.site.message import ABSENT, Message, find
 from producers.site.where import as_written
 
 STAR_FIELDS = "review_id", "rating"
+_UUID_BYTES = 16
 
 
 def parse_columns(
@@ -49,6 +52,8 @@ class Columns:
     def cells(self, message: Message) -> Row:
         """The row, where each mapped field that it has stands under starcast's name as well."""
         cells = message.row.copy()
+        if message.deleted and not cells:
+            return cells
         for field, name in self._plain.items():
             if name and (cell := self._cell(message, field, name)) is not ABSENT:
                 cells[field] = cell
@@ -59,11 +64,15 @@ class Columns:
     def read(self, message: Message, cells: Row) -> Row:
         """`cells`, with the mapped ones as texts and numbers."""
         errors: RowErrors = {}
-        for field in self._plain.keys() & cells.keys():
-            if field == "rating":
-                (cells[field],) = StarColumn().read([cells[field]], errors)
-            else:
-                (cells[field],) = read_texts(field, [cells[field]], errors)
+        if "review_id" not in cells and (name := self.names.get("review_id")):
+            raise BadMessage(f"the message has no {name!r}, which should hold its `review_id`")
+        if "rating" in cells:
+            cells["rating"] = plain_star(cells["rating"])
+        if cells.get("title") == UNAVAILABLE:
+            cells["title"] = None
+        for field in self._plain:
+            if field in cells:
+                cells[field] = _read_cell(field, cells[field], errors)
         if self._signals:
             cells[SIGNALS] = self._read_signals(message, errors)
         if errors:
@@ -77,7 +86,7 @@ class Columns:
             cell = self._cell(message, "review_id", name)
         else:
             cell = find(message.key, name) if isinstance(message.key, dict) else message.get(KEY)
-        return "" if cell is ABSENT else read_texts("review_id", [cell], {})[0]
+        return "" if cell is ABSENT else str(_read_cell("review_id", cell, {}))
 
     def _cell(self, message: Message, field: str, name: str) -> Any:
         return message.get(name)
@@ -99,15 +108,41 @@ class StarColumns(Columns):
 
     def _cell(self, message: Message, field: str, name: str) -> Any:
         cell = message.get(name)
-        if field not in self._lent or field not in message.row:
+        if field not in self._lent:
             return cell
-        own = message.row[field]
         if cell is ABSENT:
-            return own
-        # A table of ratings has an `id` of its own. To go by it would give stars to other reviews.
-        if field == "review_id" and as_written(cell) != as_written(own):
+            return message.row.get(field, ABSENT)
+        if field == "review_id":
+            _refuse_rivals(message, name, as_written(cell))
+        return cell
+
+
+def _refuse_rivals(message: Message, name: str, review_id: str) -> None:
+    """A table of ratings has an `id` of its own. To go by it would give stars to other reviews."""
+    for other, cell in message.row.items():
+        if _may_refer(other[:100], name, bool(message.around)) and as_written(cell) != review_id:
             raise BadMessage(
-                f"a star's `review_id` differs from its {name!r}; "
+                f"a star has both {name!r} and {other!r:.60}; "
                 "say which is its review's with --ratings-column review_id=NAME"
             )
-        return cell
+
+
+@lru_cache(1000)
+def _may_refer(other: str, name: str, in_a_table: bool) -> bool:
+    """Whether another field of a star is as likely to hold its review's id as the one named.
+
+    >>> [_may_refer(other, "id", True) for other in ("reviewId", "post_id", "user_id", "stars")]
+    [True, True, False, False]
+    """
+    ranks, bare = ranks_of(other), key_of(name) == "id"
+    if key_of(other) == "reviewid" or (bare and "review_id" in ranks):
+        return True
+    return bare and in_a_table and not ranks and other.endswith(("_id", "_ID", "Id"))
+
+
+def _read_cell(field: str, cell: Any, errors: RowErrors) -> Any:
+    if field == "rating":
+        return StarColumn().read([cell], errors)[0]
+    if isinstance(cell, bytes) and len(cell) == _UUID_BYTES and field.endswith("_id"):
+        return str(UUID(bytes=cell))
+    return read_texts(field, [cell], errors)[0]

@@ -26,6 +26,10 @@ class Message:
     def key(self) -> Any:
         return unwrap_key(decode_key(self._key, self._registry)) if self._key else None
 
+    @property
+    def is_tombstone(self) -> bool:
+        return self.deleted and not self.row and not self.around
+
     def get(self, name: str) -> Any:
         """A field, a path such as `user.id`, `@key`, or a path in the key such as `@key.id`."""
         if name == KEY:

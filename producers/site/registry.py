@@ -1,5 +1,6 @@
 """Schemas from a registry with Confluent's API."""
 
+import json
 import logging
 import ssl
 import time
@@ -15,7 +16,8 @@ from producers.errors import Away, BadMessage, InputError
 PREFIX = "STARCAST_SCHEMA_REGISTRY_"
 TIMEOUT_S = 5.0
 MISS_KEPT_S = 10.0  # or each message with an unknown id would cost a request
-_NO_SUCH_SCHEMA = 40403
+_NOT_FOUND = 40401, 40402, 40403  # no such subject, version or schema
+_MAX_ID = 2**31 - 1
 
 
 class _Reference(msgspec.Struct):
@@ -80,6 +82,8 @@ class Registry:
         raise BadMessage(self._misses[number])
 
     def _fetch(self, number: int) -> Any:
+        if number > _MAX_ID:
+            raise BadMessage("is in no registry")
         entry = self._get(f"schemas/ids/{number}")
         if entry.schema_type == "JSON":
             return None
@@ -98,9 +102,8 @@ class Registry:
             if (path := f"subjects/{subject}/versions/{reference.version}") not in fetched:
                 fetched.add(path)
                 self._parse(self._get(f"{path}?deleted=true"), named, fetched)
-        return fastavro.parse_schema(
-            msgspec.json.decode(entry.schema), named, _ignore_default_error=True
-        )
+        schema = json.loads(entry.schema, object_hook=_with_plain_type)
+        return fastavro.parse_schema(schema, named, _ignore_default_error=True)
 
     def _get(self, path: str) -> _Entry:
         """Only the registry's own word that there is no such schema counts against a message."""
@@ -116,7 +119,7 @@ class Registry:
             cause = f"HTTP {reply.status_code}"
             if reply.status_code == 404:
                 refusal = msgspec.json.decode(reply.content, type=_Refusal)
-                if refusal.error_code == _NO_SUCH_SCHEMA:
+                if refusal.error_code in _NOT_FOUND:
                     raise BadMessage(f"is not in the registry at {self.url}")
         except httpx.LocalProtocolError:  # Its text would show the token.
             raise InputError(f"{PREFIX}TOKEN has a character that no header may have") from None
@@ -125,3 +128,10 @@ class Registry:
         except ValueError:
             cause = "its answer is not a registry's"
         raise Away(f"the schema registry at {self.url} is not available ({cause})")
+
+
+def _with_plain_type(part: dict[str, Any]) -> dict[str, Any]:
+    """A date out of Python's range, in a field that is not used, must not cost a review."""
+    if part.get("logicalType") != "decimal":
+        part.pop("logicalType", None)
+    return part

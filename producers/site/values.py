@@ -2,7 +2,6 @@
 
 import io
 from contextlib import suppress
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -58,10 +57,7 @@ def _decode_avro(schema: Any, body: bytes) -> Any:
 
     source = io.BytesIO(body)
     try:
-        # As JSON would have them: a time or a UUID becomes text.
-        value = msgspec.to_builtins(
-            schemaless_reader(source, schema), builtin_types=(bytes, Decimal)
-        )
+        value = schemaless_reader(source, schema)
     except Exception as error:  # fastavro has no error of its own for bad bytes.
         raise BadMessage(f"not valid Avro of its schema ({type(error).__name__})") from None
     if source.read(1):

@@ -23,7 +23,12 @@ class Where:
         return bool(self.values)
 
     def selects(self, message: Message) -> bool:
-        """A deletion may have only its row's key, with blanks or zeros for the other fields."""
+        """A deletion may have only its row's key, with blanks or zeros for the other fields.
+
+        A row's tombstone may be of any table, and the deletion before it has done its work.
+        """
+        if message.is_tombstone and isinstance(message.key, dict):
+            return False
         for name, values in self.values.items():
             found = message.get(name)
             unknown = message.deleted and found in (ABSENT, None, "", 0)

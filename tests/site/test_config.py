@@ -55,6 +55,12 @@ def test_a_wrong_file_is_refused(replay, text, error):
     assert error in in_process(*replay(text), fails=True)
 
 
+def test_help_shows_no_password_and_publish_takes_no_topic_from_the_file(replay):
+    *_, config = replay('redis = "redis://:hunter2@nowhere"\nreviews-topic = "theirs"')
+    assert "hunter2" not in in_process("run", "--config", config, "--help")
+    assert "a site's own" in in_process("publish", "--synthetic=1", "--config", config, fails=True)
+
+
 def test_times():
     when = When()
     assert when("2024-05-01") == when("2024-05-01T02:00+02:00") == 1714521600

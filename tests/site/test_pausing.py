@@ -54,6 +54,17 @@ def test_the_run_is_counted_across_restarts_and_other_options_recover_it(live):
     assert live.drain("--column=review_id=id")["rated"] == 200
 
 
+def test_a_paused_worker_does_not_wake_for_one_with_better_options(live):
+    live.create_topics()
+    live.send(live.topics.reviews, *renamed(0, 200))
+    live.start("run")
+    live.wait_for_log("paused before offset 0")
+    assert live.store.header().offsets  # for `seek`
+    assert live.drain("--column=review_id=id")["rated"] == 200
+    time.sleep(0.5)
+    assert live.log.read_text().count("INFO learning") == 1
+
+
 def test_from_is_only_for_a_new_model_and_going_back_learns_nothing_twice(live):
     live.create_topics(partitions=2)
     live.send(live.topics.reviews, *good(0, 10))

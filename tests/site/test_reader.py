@@ -14,16 +14,28 @@ from producers.topics import Topics
 from tests.site import debezium
 from tests.site.debezium import change, row
 
+UNAVAILABLE = "__debezium_unavailable_value"
 LAMP = Review("7", "u1", "lamp", text="A fine lamp")
 
 
-def read(value, key=None, columns=(), stars=(), where=(), stars_where=(), topic="in", shared=False):
+def read(
+    value,
+    key=None,
+    columns=(),
+    stars=(),
+    where=(),
+    stars_where=(),
+    topic="in",
+    shared=False,
+    doubt=False,
+):
     site = Site(*parse_columns(columns, stars), Where(where), Where(stars_where))
     topics = Topics.of("shop", reviews="in", ratings="in" if shared else "stars")
     key, value = (
         x if isinstance(x, bytes | None) else json.dumps(x).encode() for x in (key, value)
     )
-    return Reader(site, topics, Scale()).read(topic, key, value)
+    reading = Reader(site, topics, Scale()).read(topic, key, value)
+    return reading.doubt if doubt else reading.event
 
 
 def captured(message, **options):
@@ -130,7 +142,8 @@ def test_debeziums_changes(wrapped, prefix):
 
     assert event("c", row(7)) == event("r", row(7)) == LAMP
     assert event("u", row(7, 4), row(7)).rating == 4
-    assert not event("u", row(7, 4, "__debezium_unavailable_value")).text
+    assert event("u", row(7, 4, UNAVAILABLE)) == Star("7", 4)
+    assert event("u", row(7, None, UNAVAILABLE)) is None
     assert event("d", before={"id": 7, "body": None}) == Deletion("7")
     assert event("t") is None
 
@@ -145,6 +158,7 @@ def test_a_decimal_is_read_where_its_scale_is_known():
 def test_flattened_rows_and_mongodbs_documents():
     assert captured((None, row(7) | {"__deleted": "false"})) == LAMP
     assert captured((None, row(7) | {"__deleted": "true"})) == Deletion("7")
+    assert captured((None, row(7, {"scale": 1, "value": "LQ=="}, UNAVAILABLE))) == Star("7", 4.5)
     assert captured((None, {"op": "c", "after": json.dumps(row(7))})) == LAMP
 
 
@@ -156,6 +170,32 @@ def test_a_deletion_names_its_review_or_is_skipped():
     tables = {"where": ["source.table=reviews", "sku=lamp"], "shared": True}
     assert captured(change("d", before={"id": 7}), **tables) == Deletion("7")
     assert captured(change("d", before={"id": 7}, table="votes"), **tables) is None
+    assert captured((debezium.key(7), None), **tables) is None
+
+
+@pytest.mark.parametrize("name", ["reviewId", "REVIEW_ID", "comment_id", "post_id"])
+def test_a_row_of_a_ratings_table_does_not_go_by_its_own_id(name):
+    with pytest.raises(BadMessage, match=f"both 'id' and '{name}'"):
+        captured(change("c", {"id": 1, name: 7, "stars": 5}), topic="stars")
+    unrated = change("c", {"id": 1, name: 7, "stars": None})
+    assert captured(unrated, topic="stars", stars=[f"review_id={name}"]) is None
+
+
+def test_what_looks_like_a_renamed_field_is_a_doubt_and_a_vote_is_none():
+    renamed = {"review_id": 7, "content": "The lamp is very fine"}
+    assert "words in 'content'" in read(renamed, doubt=True)
+    assert "words in 'content'" in read(renamed | {"rating": 4}, doubt=True)
+    assert read({"review_id": 7, "at": "2024-05-01 12:00", "helpful": 1}, doubt=True) is None
+    no_stars = change("c", {"id": 7, "body": "Fine", "score": 4})
+    assert "no field 'stars'" in captured(no_stars, shared=True, doubt=True)
+
+
+@pytest.mark.parametrize("column", ["text", "rating", "signals.x"])
+def test_no_depth_of_nesting_is_more_than_a_bad_message(column):
+    for depth in range(800, 1000, 3):
+        value = b'{"review_id": 1, "title": "", "x": %s}' % (b"[" * depth + b"]" * depth)
+        with pytest.raises(BadMessage):
+            read(value, None, [f"{column}=x"])
 
 
 @pytest.mark.parametrize(

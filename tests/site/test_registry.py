@@ -2,7 +2,6 @@
 
 import json
 import warnings
-from datetime import UTC, datetime
 from decimal import Decimal
 from uuid import UUID
 
@@ -58,15 +57,15 @@ def avro(client):
     return serialize
 
 
-def test_avro_with_references_and_logical_types_is_read_as_json_would_be(registry, client, avro):
+def test_avro_with_references_and_a_time_out_of_range(registry, client, avro):
     client.register_schema("shop/user", Schema(json.dumps(record("User", name="string")), "AVRO"))
     uuid, time = (
         {"type": t, "logicalType": n} for t, n in [("string", "uuid"), ("long", "timestamp-millis")]
     )
     schema = record("Review", id=uuid, at=time, by="User")
-    value = {"id": UUID(int=1), "at": datetime(2024, 5, 1, tzinfo=UTC), "by": {"name": "Zoë"}}
+    value = {"id": UUID(int=1), "at": 2**62, "by": {"name": "Zoë"}}
     framed = avro(schema, value, [SchemaReference("User", "shop/user", 1)])
-    expected = {"id": str(UUID(int=1)), "at": "2024-05-01T00:00:00Z", "by": {"name": "Zoë"}}
+    expected = {"id": str(UUID(int=1)), "at": 2**62, "by": {"name": "Zoë"}}
 
     ours, before = Registry(registry.url, LOGIN), registry.requests
     assert decode_value(framed, ours) == decode_value(framed, ours) == expected
@@ -76,7 +75,11 @@ def test_avro_with_references_and_logical_types_is_read_as_json_would_be(registr
 def test_protobuf_and_unknown_schemas_are_bad_messages_at_one_request_each(registry, client):
     number = client.register_schema("p", Schema('syntax = "proto3"; message R {}', "PROTOBUF"))
     ours = Registry(registry.url, LOGIN)
-    for number_, reason in [(number, "'Protobuf', which is not supported"), (99, "not in the")] * 3:
+    for number_, reason in [
+        (number, "'Protobuf', which is not supported"),
+        (99, "not in the"),
+        (2**31, "in no"),
+    ] * 3:
         with pytest.raises(BadMessage, match=reason):
             decode_value(number_.to_bytes(5) + b"\0", ours)
     assert registry.requests == 2

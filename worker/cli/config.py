@@ -45,6 +45,7 @@ def _load(context: click.Context, _option: click.Parameter, path: Path | None) -
                 os.environ[variable] = os.environ.get(variable) or text
         elif key in own:
             context.default_map[str(own[key].name)] = _as_typed(own[key], key, value)
+            own[key].show_default = False  # It may hold a password.
         elif key not in known:
             advice = "".join(f"; is it {near!r}?" for near in get_close_matches(key, known, 1))
             raise click.BadParameter(f"{written!r} is no option that {path} may hold{advice}")

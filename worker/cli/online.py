@@ -53,6 +53,12 @@ def publish(
 
     if bool(dumps) == bool(synthetic):
         raise click.UsageError("give either a DUMP or --synthetic COUNT")
+    source = click.get_current_context().get_parameter_source
+    if click.core.ParameterSource.DEFAULT_MAP in map(source, ["reviews_topic", "ratings_topic"]):
+        raise click.UsageError(
+            "the topics in --config may be a site's own, and publish writes starcast's JSON; "
+            "to write to them all the same, name them on the command line"
+        )
     check_outputs(dumps, reading["rejects"])
     topics = {"reviews_topic": reviews_topic, "ratings_topic": ratings_topic}
     with Publisher(kafka, name=name, scale=reading["scale"], **topics) as publisher:

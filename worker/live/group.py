@@ -45,7 +45,6 @@ class Group:
         """Kafka looks at the user's rights first, so a partition that cannot exist tells."""
         nowhere = {TopicPartition(topic, 2**31 - 1): OffsetAndMetadata(0, "", -1)}
         try:
-            self.had_a_model()  # which waits for a coordinator
             results = self._admin.alter_group_offsets(self.name, nowhere)
         except errors.GroupAuthorizationFailedError:
             return False

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from kafka import IsolationLevel, KafkaAdminClient, KafkaConsumer, OffsetSpec, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
+from msgspec.structs import replace
 
 from producers.cluster import Topic, offsets_at, partitions_of, require
 from worker.live.merge import Lane, Record, merge
@@ -65,7 +66,7 @@ class Intake:
             written_to = self._written_to[TopicPartition(name, partition)]
             lag += max(lane.end, lane.fetched_to, written_to) - place.next
         # Keep the place in topics that this start does not read, for a start that does.
-        return Offsets(self._start.topics | topics, lag)
+        return replace(self._start, topics=self._start.topics | topics, lag=lag, imported=False)
 
     def _fetch(self) -> bool:
         """Fetch for the lanes that are empty, which bounds memory. True if any record came."""

@@ -28,26 +28,28 @@ class Message(msgspec.Struct, array_like=True, gc=False):
     headers: list[tuple[str, bytes]] | None = None
 
 
-class Reading(NamedTuple):
+class Read(NamedTuple):
     events: list[Arrival]
     dead_letters: list[Message]
-    verdicts: list[Verdict]  # of all but the skipped records
+    verdicts: list[Verdict]  # of all but the records that were skipped with no doubt
 
 
-def read(records: Iterable[Record], reader: Reader) -> Reading:
+def read(records: Iterable[Record], reader: Reader) -> Read:
     """The good records as events, and a dead letter for each bad one."""
-    events, dead_letters, verdicts = reading = Reading([], [], [])
+    events, dead_letters, verdicts = found = Read([], [], [])
     for record in records:
         try:
             if record.value is None and (reason := dict(record.headers).get(UNREADABLE)):
                 raise BadMessage(reason.decode())
-            if event := reader.read(record.topic, record.key, record.value):
+            event, doubt = reader.read(record.topic, record.key, record.value)
+            if event:
                 events.append(event)
-                verdicts.append((record, reader.doubt(event)))
+            if event or doubt:
+                verdicts.append((record, doubt))
         except BadMessage as error:
             dead_letters.append(_dead_letter(record, str(error)))
             verdicts.append((record, str(error)))
-    return reading
+    return found
 
 
 def announce(topic: Topic, values: Iterable[Prediction | Mismatch]) -> list[Message]:

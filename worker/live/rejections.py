@@ -17,20 +17,25 @@ Verdict = tuple[Record, str | None]
 
 
 class Paused(InputError):
-    """The worker does not go on until something changes."""
+    """The worker does not go on until the offsets have had more than these `moves`."""
+
+    def __init__(self, text: str, moves: int) -> None:
+        super().__init__(text)
+        self.moves = moves
 
 
 class Flood(NamedTuple):
     first: Record  # of its bad messages that are not committed
     cause: str
 
-    def pause(self) -> Paused:
+    def pause(self, moves: int) -> Paused:
         topic, partition, offset = self.first.topic, self.first.partition, self.first.offset
         return Paused(
             f"paused before offset {offset} of {topic}, partition {partition}: {self.cause}. "
-            "Either fix the options (see `starcast run --check`) and start again; or move past "
+            "Either fix the options (see `starcast run --check`) and restart; or move past "
             f"them with `starcast seek TIME|latest --topic {topic}`; or, to take them as they are, "
-            "run once with your usual options and --accept-loss --drain"
+            "run once with your usual options and --accept-loss --drain",
+            moves,
         )
 
 

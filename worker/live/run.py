@@ -3,7 +3,7 @@
 import functools
 import logging
 import math
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -63,7 +63,7 @@ class Worker:
                         return
                     log.info("lending the lease to an export, import, forget or seek")
                 except Paused as pause:
-                    self._wait_for_a_change(pause)
+                    self._wait_for_a_move(pause)
             except (Doubt, Away) as error:
                 self.pulse.beat("waiting", str(error).rstrip("."))
                 if self.store.follower.latest_version != version:  # Work was done in between.
@@ -85,16 +85,20 @@ class Worker:
                 self.job = self.job.without_ratings_topic()
         self.cluster.create_missing(admin, self.job.topics.inputs + topics.outputs)
 
-    def _wait_for_a_change(self, pause: Paused) -> None:
-        """Without the lease, so that `seek`, or a worker with other options, can make one."""
+    def _wait_for_a_move(self, pause: Paused) -> None:
+        """Without the lease, which `seek` or a worker with other options needs.
+
+        If such a worker has read on, this one's options are the wrong ones, so it stays paused.
+        """
         if self.job.drain:
             raise pause
         log.error("%s", pause)
-        follower = self.store.follower
-        version = follower.latest_version
-        while follower.latest_version == version and not self.stop.wait(STANDBY_POLL_S):
+        while not self.stop.wait(STANDBY_POLL_S):
             self.pulse.beat("waiting", str(pause))
-            follower.follow()
+            with suppress(Doubt):
+                header = self.store.header()
+                if not header or Offsets.decode(header.offsets).moves != pause.moves:
+                    return
 
     def _take_a_turn(self) -> bool:
         """False if there is more to do.

@@ -26,7 +26,9 @@ def moved(
     for each, offset in offsets_at(admin, partitions, spec).items():
         places[each.topic].places[each.partition] = Place(offset if offset >= 0 else ends[each])
     recent = {name: bits for name, bits in offsets.recently_bad.items() if name not in topics}
-    return replace(offsets, topics=offsets.topics | places, recently_bad=recent)
+    return replace(
+        offsets, topics=offsets.topics | places, recently_bad=recent, moves=offsets.moves + 1
+    )
 
 
 def seek(

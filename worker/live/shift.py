@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from threading import Event
 
 import msgspec
+from msgspec.structs import replace
 
 from model_store.errors import Doubt
 from model_store.lease import Lease
@@ -41,7 +42,6 @@ class Shift:
         self._slowness = _encoding_work(engine.settings.encoder, job.topics.reviews)
         self._reader = Reader(job.site, job.topics, engine.settings.scale)
         self._offsets = intake.offsets()  # from which the next batch goes on
-        self._offsets.recently_bad = Offsets.decode(engine.header.offsets).recently_bad
         self._last_rejected = ""  # if there are no dead letters to tell of it
         self._expired_s = 0.0
         self._reported_s, self._reported_tally = time.monotonic(), b""
@@ -72,8 +72,8 @@ class Shift:
             if self._outbox.full:
                 time.sleep(_PAUSE_S)
                 continue
-            records, offsets = self._intake.next_batch(self._slowness), self._intake.offsets()
-            offsets.recently_bad = self._offsets.recently_bad
+            records, reached = self._intake.next_batch(self._slowness), self._intake.offsets()
+            offsets = replace(self._offsets, topics=reached.topics, lag=reached.lag)
             if records or offsets.encode() != self._engine.header.offsets:
                 self._commit_batch(records, offsets)
             proven |= bool(records) or self._intake.caught_up
@@ -95,9 +95,10 @@ class Shift:
         offsets.recently_bad, flood = rejections.watch(self._offsets.recently_bad, verdicts)
         if flood and not self._job.accept_loss:
             self._commit_first(records.index(flood.first), records, offsets)
-            raise flood.pause()
+            raise flood.pause(offsets.moves)
+        offsets.moves += bool(flood)
         engine.tally.rejected += len(dead_letters)
-        engine.tally.skipped += len(records) - len(verdicts)
+        engine.tally.skipped += len(records) - len(events) - len(dead_letters)
         result = engine.process(engine.prepare(events, [now_s] * len(events)))
         news = self._recorder.note(result, now_s, offsets.lag, len(dead_letters))
 
@@ -118,9 +119,9 @@ class Shift:
         self._outbox.send(version, commit.messages)
 
     def _commit_first(self, count: int, records: Sequence[Record], offsets: Offsets) -> None:
-        if first := records[:count]:
-            lag = offsets.lag + len(records) - count
-            self._commit_batch(first, offsets_after(self._offsets, first, lag))
+        """Even of none, so that a new model has offsets for `seek` to move."""
+        first, lag = records[:count], offsets.lag + len(records) - count
+        self._commit_batch(first, offsets_after(self._offsets, first, lag))
 
     def _leave(self) -> None:
         self._see_messages_off()

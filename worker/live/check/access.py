@@ -9,7 +9,7 @@ from worker.live.job import Job
 
 
 def check_access(
-    admin: KafkaAdminClient, job: Job, findings: Findings
+    admin: KafkaAdminClient, job: Job, is_new: bool, findings: Findings
 ) -> tuple[Job, dict[str, Topic]]:
     """Returns the job as a worker would take it, and those of its inputs that can be read."""
     topics, readable = job.topics, []
@@ -38,6 +38,8 @@ def check_access(
             findings.problems.append((lack if hidden else f"topic {name} is missing") + way_out)
 
     group = Group(admin, job.name, job.group)
+    if group.had_a_model() and is_new:
+        findings.problems.append(f"group {group.name} shows that the model has vanished from Redis")
     if not group.may_copy(topics.reviews):
         findings.problems.append(
             f"this user may not Read group {group.name}; grant that, or name another with --group"

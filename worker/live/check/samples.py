@@ -70,7 +70,8 @@ def check_messages(
         if opened := list(_opened(sample, reader)):
             findings.problems += _unmet_conditions(topic, opened, reader)
         if topic == reader.reviews.topic and opened:
-            _check_fields([m for m in opened if reader.reviews.where.selects(m)], reader, findings)
+            selected = list(filter(reader.reviews.where.selects, opened))
+            _check_fields(selected, reader, "star" in counts, findings)
 
     if any(each.kind == "review" for each in everything) and not any(
         "rating" in each.fields for each in everything
@@ -106,7 +107,9 @@ def _values(name: str, opened: Sequence[Message]) -> str:
     return columns.listed(list({as_written(message.get(name)): 0 for message in opened}))
 
 
-def _check_fields(opened: Sequence[Message], reader: Reader, findings: Findings) -> None:
+def _check_fields(
+    opened: Sequence[Message], reader: Reader, has_stars: bool, findings: Findings
+) -> None:
     """Each that no review has, with the field that `replay` would take for it."""
     if not opened:
         return
@@ -121,8 +124,8 @@ def _check_fields(opened: Sequence[Message], reader: Reader, findings: Findings)
     free, likely = [name for name in page.names if name not in names.values()], {}
     with suppress(InputError):
         likely = columns.choose(free, dict.fromkeys(names.keys() - missing, ""), page.column)
-    if "rating" not in likely:
-        missing.pop("rating", None)  # It may come by itself.
+    if "rating" not in likely and (has_stars or not reader.stars_are_in_reviews):
+        missing.pop("rating", None)  # It comes by itself.
     for field, name in missing.items():
         lack = f"no review has the field {name!r}" + f", for its {field}" * (name != field)
         if field in likely:
