@@ -4,7 +4,7 @@ import base64
 import re
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -20,7 +20,7 @@ _MAX_DECIMAL_BYTES = 64
 _PADDED_BASE64 = re.compile(r"[A-Za-z0-9+/]{2,30}==?")
 
 
-class Change(NamedTuple):
+class Change(msgspec.Struct, gc=False):
     row: Row
     deleted: bool = False
     around: tuple[Row, ...] = ()  # the envelope and the wrapper, whose fields can be named too
@@ -29,7 +29,8 @@ class Change(NamedTuple):
 def unwrap(value: Any) -> Change | None:
     """None for a change that is of no row.
 
-    >>> unwrap({"op": "d", "before": {"id": 7}, "after": None})[:2]
+    >>> change = unwrap({"op": "d", "before": {"id": 7}, "after": None})
+    >>> change.row, change.deleted
     ({'id': 7}, True)
     """
     if not isinstance(value, dict):

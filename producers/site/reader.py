@@ -40,12 +40,9 @@ class Side(NamedTuple):
     decoder: Decoder[Review] | Decoder[Star]
 
 
-class Reading(NamedTuple):
-    event: Arrival | None  # None for a message to skip
-    doubt: str | None = None  # what would be wrong if most messages were like it
-
-
-_SKIPPED = Reading(None)
+# The event, or None for a message to skip; and what would be wrong if most messages were like it.
+Reading = tuple[Arrival | None, str | None]
+_SKIPPED = None, None
 
 
 class Reader:
@@ -55,7 +52,7 @@ class Reader:
         self.stars = Side(topics.ratings, site.ratings_where, of_stars, Decoder(Star, scale))
         self._selecting = [side for side in (self.reviews, self.stars) if side.where]
         self.stars_are_in_reviews = topics.reviews == topics.ratings and (
-            not site.ratings_where or site.ratings_where is site.reviews_where
+            not site.ratings_where or site.ratings_where == site.reviews_where
         )
         mapped = (name.partition(".")[0] for name in site.columns.values())
         self._known, self._registry = _OWN.union(mapped, ["__deleted"]), site.registry
@@ -75,17 +72,17 @@ class Reader:
             change = Change({}, deleted=True)  # a tombstone
         else:
             raise BadMessage("the message has no value")
-        return change and Message(change, key, self._registry)
+        return Message(change, key, self._registry) if change else None
 
     def _read(self, topic: str, message: Message) -> Reading:
         if not (found := self._side_of(topic, message)):
             return _SKIPPED
         side, cells = found
         if side is self.reviews and not side.where and self._is_unrelated(message, cells):
-            return Reading(None, _stray_prose(message))
+            return None, _stray_prose(message)
         if message.deleted:
             review_id = side.columns.deleted_id(message)
-            return Reading(Deletion(review_id, side is self.stars) if review_id else None)
+            return (Deletion(review_id, side is self.stars), None) if review_id else _SKIPPED
 
         decoder, fields = side.decoder, side.columns.read(message, cells)
         if fields.get("text") == UNAVAILABLE:  # Such an update can only bring the star.
@@ -93,7 +90,7 @@ class Reader:
         if decoder is self.stars.decoder and _is_unrated(message, fields):
             return _SKIPPED
         event = decoder.convert(fields)
-        return Reading(event, self._doubt(message, cells) if isinstance(event, Review) else None)
+        return event, self._doubt(message, cells) if isinstance(event, Review) else None
 
     def _side_of(self, topic: str, message: Message) -> tuple[Side, Row] | None:
         """By its topic, the user's conditions, and else its fields. With the side's cells."""

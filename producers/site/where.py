@@ -1,6 +1,5 @@
 """Selects a topic's messages by their fields."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,19 +7,15 @@ from producers.errors import InputError
 from producers.site.message import ABSENT, Message
 
 
-class Where:
+class Where(dict[str, set[str]]):
     """Every field named must have one of the values given for it."""
 
     def __init__(self, options: Iterable[str] = (), flag: str = "") -> None:
-        self.values: dict[str, set[str]] = defaultdict(set)
         for option in options:
             name, equals, value = option.partition("=")
             if not (name and equals):
                 raise InputError(f"{flag} {option!r} is not FIELD=VALUE")
-            self.values[name].add(value)
-
-    def __bool__(self) -> bool:
-        return bool(self.values)
+            self.setdefault(name, set()).add(value)
 
     def selects(self, message: Message) -> bool:
         """A deletion may have only its row's key, with blanks or zeros for the other fields.
@@ -29,7 +24,7 @@ class Where:
         """
         if message.is_tombstone and isinstance(message.key, dict):
             return False
-        for name, values in self.values.items():
+        for name, values in self.items():
             found = message.get(name)
             unknown = message.deleted and found in (ABSENT, None, "", 0)
             if as_written(found) not in values and not unknown:

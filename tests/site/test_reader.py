@@ -34,8 +34,8 @@ def read(
     key, value = (
         x if isinstance(x, bytes | None) else json.dumps(x).encode() for x in (key, value)
     )
-    reading = Reader(site, topics, Scale()).read(topic, key, value)
-    return reading.doubt if doubt else reading.event
+    event, doubted = Reader(site, topics, Scale()).read(topic, key, value)
+    return doubted if doubt else event
 
 
 def captured(message, **options):

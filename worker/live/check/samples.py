@@ -99,7 +99,7 @@ def _opened(records: Sequence[Record], reader: Reader) -> Iterator[Message]:
 def _unmet_conditions(topic: str, opened: Sequence[Message], reader: Reader) -> Iterator[str]:
     for side, flag in (reader.reviews, "--reviews-where"), (reader.stars, "--ratings-where"):
         if side.topic == topic and not any(map(side.where.selects, opened)):
-            seen = (f"{name} is {_values(name, opened) or 'absent'}" for name in side.where.values)
+            seen = (f"{name} is {_values(name, opened) or 'absent'}" for name in side.where)
             yield f"{flag} selects none of the messages of {topic}, where {'; '.join(seen)}"
 
 
