@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-import chardet
-
 from producers.dump.layouts.page import Fault
 from producers.dump.source import BLOCK_BYTES, Source, explaining
 from producers.errors import BadRow
@@ -30,6 +28,10 @@ class Lines(NamedTuple):
 
 
 def encoding_of(head: bytes) -> str:
+    if head.isascii() and b"\0" not in head:  # chardet would take a tenth of a second to agree.
+        return "ascii"
+    import chardet
+
     found = chardet.detect(
         head,
         max_bytes=len(head),
