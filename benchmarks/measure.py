@@ -7,16 +7,8 @@ from typing import NamedTuple
 
 from xopen import xopen
 
+from benchmarks import watcher
 from tests.driving import STARCAST, without_starcast_variables
-
-# A child starts with its parent's peak memory, so a small process in between starts the command.
-_WATCHER = """
-import resource, subprocess, sys, time
-began_s = time.perf_counter()
-status = subprocess.call(sys.argv[1:])
-print(f"\\n{time.perf_counter() - began_s}", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-sys.exit(status)
-"""
 
 
 class Process(NamedTuple):
@@ -33,7 +25,7 @@ def read_reviews(dump):
 def run(*command, **variables):
     """Run a command to its end, with these added to its environment."""
     command, environment = list(map(str, command)), without_starcast_variables() | variables
-    watched = [sys.executable, "-S", "-c", _WATCHER, *command]
+    watched = [sys.executable, "-S", watcher.__file__, *command]
     done = subprocess.run(watched, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")

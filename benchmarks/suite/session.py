@@ -9,6 +9,7 @@ from pathlib import Path
 
 import redis
 
+from benchmarks.watcher import peaks_kib
 from tests.driving import without_starcast_variables
 from tests.servers.kafka_server import start_kafka
 from tests.servers.redis_server import start_redis
@@ -53,8 +54,4 @@ def in_background(*command, **streams):
 
 
 def peak_mb(child):
-    """Of a process that is still running. Only Linux tells."""
-    status = Path(f"/proc/{child.pid}/status")
-    if not status.exists():
-        return None
-    return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return sum(peaks_kib(child.pid).values()) * 1024 / 1e6
