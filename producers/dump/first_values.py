@@ -20,6 +20,8 @@ class FirstValues:
     [1, 2, 1]
     """
 
+    _used: int  # of the entries, among which a repeated key has one that no slot leads to
+
     def __init__(self, saved: bytes = b"") -> None:
         self._start(_FIRST_ROOM)
         self.setdefault(*np.frombuffer(saved, _SAVED).reshape(-1, 2).T)

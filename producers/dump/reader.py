@@ -66,7 +66,7 @@ class Dump:
         self._names, self._reading, self._on_read = names, reading, on_read
         self._remarks = Remarks(on_reject)
         trust_ids = "review_id" in reading.columns
-        self.identities = Identities(self._remarks, reading.seen, trust_ids=trust_ids)
+        self._identities = Identities(self._remarks, reading.seen, trust_ids=trust_ids)
         self._stack = ExitStack()
         self.files: list[str] = []
         self.accepted = self._found = self._strays = 0
@@ -99,6 +99,9 @@ class Dump:
                 yield rows
         self._remarks.check()
 
+    def seen(self) -> Seen:
+        return self._identities.seen()
+
     def _read(self) -> Generator[list[Row], None, None]:
         reading, remarks = self._reading, self._remarks
         for source in open_files(self._names):
@@ -106,7 +109,7 @@ class Dump:
             for table in layouts.tables(source, reading.columns, reading.encoding):
                 reader = TableReader(source, table, reading.columns, remarks)
                 timed = with_times(reader.chunks(), reading.date_order, remarks)
-                for chunk in filter(None, self.identities.of_table(timed)):
+                for chunk in filter(None, self._identities.of_table(timed)):
                     self._found += len(chunk)
                     self._on_read(len(chunk))
                     yield chunk

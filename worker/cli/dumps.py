@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, get_type_hints
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, get_type_hints
 
 import click
 
@@ -14,10 +14,13 @@ from worker.cli.options import F, option, output_file, together
 from worker.cli.progress import bar
 
 if TYPE_CHECKING:
+    from producers.dump.apart import DumpApart
     from producers.dump.identity import Seen
     from producers.dump.reader import Dump
     from producers.dump.remarks import Reject
     from producers.dump.row import Row
+
+D = TypeVar("D")
 
 
 class DumpOptions(TypedDict):
@@ -78,13 +81,23 @@ def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:
         raise InputError("two of the output files are the same; give each its own name")
 
 
+def open_dump(names: Sequence[str], options: DumpOptions) -> AbstractContextManager["Dump"]:
+    from producers.dump.reader import Dump
+
+    return open_with(Dump, names, options)
+
+
 @contextmanager
-def open_dump(
-    names: Sequence[str], options: DumpOptions, seen: "Seen | None" = None
-) -> Iterator["Dump"]:
+def open_with(
+    opener: Callable[..., AbstractContextManager[D]],
+    names: Sequence[str],
+    options: DumpOptions,
+    seen: "Seen | None" = None,
+) -> Iterator[D]:
+    """The `opener` takes what a `Dump` does."""
     from producers.dump.columns import parse_overrides
     from producers.dump.identity import Seen
-    from producers.dump.reader import Dump, Reading
+    from producers.dump.reader import Reading
 
     reading = Reading(
         parse_overrides(options["columns"]),
@@ -96,7 +109,7 @@ def open_dump(
     )
     with _rejects_file(options["rejects"]) as on_reject, ExitStack() as stack:
         with bar("reading") as on_read:
-            dump = stack.enter_context(Dump(names, reading, on_reject, on_read))
+            dump = stack.enter_context(opener(names, reading, on_reject, on_read))
         yield dump
 
 
@@ -118,7 +131,7 @@ def _rejects_file(path: Path | None) -> Iterator[Callable[["Reject"], None]]:
 
 @contextmanager
 def with_progress(
-    what: str, dump: "Dump", most_rows: int = sys.maxsize
+    what: str, dump: "Dump | DumpApart", most_rows: int = sys.maxsize
 ) -> Iterator[Iterator[list["Row"]]]:
     """The dump's chunks, which move a bar as they are used."""
 

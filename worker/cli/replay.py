@@ -1,6 +1,8 @@
 """`starcast replay`."""
 
+import atexit
 import gc
+import os
 import sys
 import time
 from contextlib import ExitStack
@@ -11,7 +13,7 @@ import click
 from msgspec.structs import replace
 
 from worker.cli import options
-from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
+from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_with, with_progress
 
 
 @click.command()
@@ -48,6 +50,12 @@ def replay(
     A DUMP is a file of reviews in any usual layout, a folder, an archive, a URL, or - for standard
     input. Its columns, scale and times are recognised, and what was found is logged.
     """
+    from producers.dump.apart import DumpApart
+
+    _tune_interpreter()
+    # Its process starts on another core while this one imports the rest.
+    reader = click.get_current_context().with_resource(DumpApart())
+
     from worker.cli.output import show_replay
     from worker.encoder.signals import BATCH_REVIEWS, load_ahead
     from worker.replay.prediction_rows import COLUMNS
@@ -73,15 +81,12 @@ def replay(
     load_ahead(settings.encoder)
     if start:
         reading["scale"] = str(settings.scale)
-    # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
-    sys.setswitchinterval(0.0002)
-    gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
     with ExitStack() as stack:
         write = stack.enter_context(table_file(predictions, COLUMNS)) if predictions else None
         page = stack.enter_context(new_file(report)) if report else None
         saved = stack.enter_context(new_file(save)) if save else None
         dump = stack.enter_context(
-            open_dump(dumps, reading, start.bookmark.seen if start else None)
+            open_with(reader.open, dumps, reading, start.bookmark.seen if start else None)
         )
         start = start or Start.untrained(replace(settings, scale=dump.scale))
         trial = Trial(dump, start, delay_s, horizon_s, write, reports=bool(page))
@@ -91,3 +96,12 @@ def replay(
         if page:
             page.write(trial.report().encode())
     show_replay(trial.summary(), trial.scoreboard.scores(), as_json, time.perf_counter() - began_s)
+
+
+def _tune_interpreter() -> None:
+    # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
+    atexit.register(gc.freeze)  # This spares the exit a search for cycles in all of numba.
+    # Once numpy is imported, OpenBLAS's idle threads would spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

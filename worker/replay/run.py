@@ -18,7 +18,7 @@ def replay(
 ) -> None:
     """Predict and then learn each event, with the horizon on event time.
 
-    Three batches are under way at once, each on a thread: one is read, one hashed, one learned.
+    Three batches are under way at once, each on a thread: one is received, one hashed, one learned.
     The engines must have the same learner, as they share the hashing.
     """
 

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from model_store import model_file
 from model_store.memory import MemoryStore
-from producers.dump.reader import Dump
+from producers.dump.apart import DumpApart
 from producers.dump.row import Row
 from producers.timeline import StarDelay
 from worker.engine import Engine, Result
@@ -43,7 +43,7 @@ class Trial:
 
     def __init__(
         self,
-        dump: Dump,
+        dump: DumpApart,
         start: Start,
         delay_s: float,
         horizon_s: float,
@@ -106,7 +106,7 @@ class Trial:
             first_s=self._clock.first_s,
             now_s=self._clock.now_s,
             held_stars=list(self._delay.held),
-            seen=self._dump.identities.seen(),
+            seen=self._dump.seen(),
             sums=self.scoreboard.sums.ravel().tolist(),
             rejected=self._before.rejected + self._dump.rejected,
             copies=self._before.copies + self._dump.copies,

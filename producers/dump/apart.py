@@ -1,0 +1,114 @@
+"""A dump that a second process reads, so that parsing it takes none of this one's GIL.
+
+`sender.py` is the other end.
+"""
+
+from __future__ import annotations
+
+import logging
+import pickle
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+import msgspec
+
+from producers.dump.row import Row
+from producers.errors import InputError
+
+if TYPE_CHECKING:  # These wait for numpy, and the process should start at once.
+    from producers.dump.identity import Seen
+    from producers.dump.reader import Reading
+    from producers.dump.remarks import Reject
+    from producers.scale import Scale
+
+_decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
+
+
+class DumpApart:
+    """Its process starts at once, and ends with its `with` block. Once open, it is a `Dump`."""
+
+    scale: Scale
+    order: str
+    length: int | None
+    # These come with the end of the chunks.
+    files: list[str]
+    rejected: int
+    copies: int
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._messages = self._socket.makefile("rb")
+        with theirs:
+            theirs.set_inheritable(True)
+            self._process = subprocess.Popen(  # noqa: S603
+                [sys.executable, "-P", "-m", "producers.dump.sender", str(theirs.fileno())],
+                close_fds=False,  # The shell's <(...) names a descriptor that it must inherit.
+                start_new_session=True,  # Ctrl-C is for this process, which then ends that one.
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._messages.close()
+        self._socket.close()
+
+    @contextmanager
+    def open(
+        self,
+        names: Sequence[str],
+        reading: Reading,
+        on_reject: Callable[[Reject], None],
+        on_read: Callable[[int], object],
+    ) -> Iterator[Self]:
+        self._on_reject, self._on_read = on_reject, on_read
+        self.scale, self.order, self.length = self._ask((names, reading))
+        yield self
+
+    def chunks(self) -> Iterator[list[Row]]:
+        yield from map(_decode_rows, iter(self._next_answer, None))
+        self.files, self.rejected, self.copies = self._next_answer()
+
+    def seen(self) -> Seen:
+        """After the last chunk."""
+        seen: Seen = self._ask("seen")
+        return seen
+
+    def _ask(self, question: object) -> Any:
+        with self._explaining():
+            self._socket.sendall(pickle.dumps(question))
+        return self._next_answer()
+
+    def _next_answer(self) -> Any:
+        """All that the reader said before it happens here, in the same order."""
+        while True:
+            with self._explaining():
+                kind, content = pickle.load(self._messages)  # noqa: S301  It is our own process.
+            match kind:
+                case "answer":
+                    return content
+                case "error":
+                    raise InputError(content)
+                case "log":
+                    name, level, message = content
+                    logging.getLogger(name).log(level, "%s", message)
+                case "reject":
+                    self._on_reject(content)
+                case "read":
+                    self._on_read(content)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError, pickle.UnpicklingError):
+            raise InputError(
+                f"the process that reads the dump ended with status {self._process.wait()}; "
+                "-9 usually means that the machine ran out of memory"
+            ) from None
