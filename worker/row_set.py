@@ -1,7 +1,7 @@
 """A batch's reviewer, product and signal rows, between their stored form and the model's matrix."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, compress, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -70,7 +70,7 @@ class RowSet:
     ) -> None:
         self._ids, self.index = numbered(ids)
         blank = new.tobytes()
-        rows = [blank, *(row or blank for row in read(kind, self._ids[1:]))]
+        rows = [blank] + [row or blank for row in read(kind, self._ids[1:])]
         self.matrix: Weights = np.frombuffer(bytearray().join(rows), new.dtype).reshape(
             -1, len(new)
         )
@@ -79,8 +79,8 @@ class RowSet:
         chosen = np.zeros(len(self._ids), bool)
         chosen[self.index[some]] = True
         chosen[NOBODY] = False
-        ids = map(self._ids.__getitem__, np.flatnonzero(chosen).tolist())
-        return dict(zip(ids, as_bytes(self.matrix[chosen]), strict=True))
+        ids = compress(self._ids, chosen.tobytes())
+        return dict(zip(ids, as_bytes(self.matrix.compress(chosen, axis=0)), strict=True))
 
 
 def new_row(learner: Learner, kind: RowKind) -> Weights:
@@ -95,9 +95,11 @@ def numbered(ids: Iterable[Id | None]) -> tuple[list[str], Indexes]:
     >>> numbered(["b", None, 7, "b"])
     (['', 'b', '7'], array([1, 0, 2, 1]))
     """
-    texts = list(map(id_text, ids))
-    number = dict(zip(dict.fromkeys(["", *texts]), count()))
-    return list(number), np.fromiter(map(number.__getitem__, texts), np.int64, len(texts))
+    texts = [each if type(each) is str else id_text(each) for each in ids]
+    number = {"": NOBODY}
+    next_numbers = map(len, repeat(number))
+    index = np.fromiter(map(number.setdefault, texts, next_numbers), np.int64, len(texts))
+    return list(number), index
 
 
 def as_bytes(array: NDArray[Any]) -> list[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
+from operator import truth
 
 import msgspec
 import numpy as np
@@ -77,7 +78,7 @@ class Identities:
         return True
 
     def _are_originals(self, signatures: list[bytes]) -> Flags:
-        signed = np.flatnonzero(list(map(len, signatures)))
+        signed = np.flatnonzero(_are_given(signatures))
         keys, numbers = np.frombuffer(b"".join(signatures), np.int64)[::2], self._rows + signed
         self._rows += len(signatures)
         original = np.ones(len(signatures), bool)
@@ -88,17 +89,17 @@ class Identities:
         """An id may come again with an edit or a star, but not with another reviewer or product.
         With no reviewer, it is the same review within one table, and otherwise if its text is.
         """
-        owns = np.array([row.review_id != "" for row in rows])
+        ids = [row.review_id for row in rows]
+        owns = _are_given(ids)
         if self._trust_ids:
             return owns
-        claims = original & owns & np.array([bool(row.reviewer_id or row.text) for row in rows])
-        rows = list(compress(rows, claims.tolist()))
-        ids = _hashes([row.review_id for row in rows])
-        owners = _hashes([(row.reviewer_id or row.text, row.product_id) for row in rows])
-        anonymous = np.array([not row.reviewer_id for row in rows], bool)
+        authors = [row.reviewer_id or row.text for row in rows]
+        claims = original & owns & _are_given(authors)
+        owners = _hashes(zip(authors, [row.product_id for row in rows], strict=True))
+        anonymous = ~_are_given([row.reviewer_id for row in rows])
         table = 1 + self._tables % _TABLE_MASK
-        claimed = owners << _TABLE_BITS | anonymous * table
-        first = self._owners.setdefault(ids, claimed)
+        claimed = (owners << _TABLE_BITS | anonymous * table)[claims]
+        first = self._owners.setdefault(_hashes(ids)[claims], claimed)
         upheld = ((first ^ claimed) >> _TABLE_BITS == 0) | (first & _TABLE_MASK == table)
         if not upheld.all():
             self._remarks.say(rows[0].file, f"ids that another review has are replaced; {_KEEP}")
@@ -106,9 +107,13 @@ class Identities:
         return owns
 
 
-def _hashes(values: Sequence[object]) -> NDArray[np.int64]:
-    hashes = map(xxhash.xxh3_64_intdigest, map(_pack, values))
-    return np.fromiter(hashes, np.uint64, len(values)).view(np.int64)
+def _are_given(values: Iterable[object]) -> Flags:
+    return np.frombuffer(bytearray(map(truth, values)), bool)
+
+
+def _hashes(values: Iterable[object]) -> NDArray[np.int64]:
+    digests = b"".join(map(xxhash.xxh3_64_digest, map(_pack, values)))
+    return np.frombuffer(digests, ">i8").astype(np.int64)
 
 
 def _signatures(rows: Sequence[Row]) -> list[bytes]:

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import compress, count, repeat
+from operator import not_
 from typing import Any
 
 from producers.dump import columns
@@ -118,8 +119,8 @@ class TableReader:
         cells[columns.SIGNALS] = read_signals(page, {**self._overrides, **self._chosen}, errors)
         fields = (cells[field] for field in Review.__struct_fields__)
         rows = list(map(Row, *fields, repeat(None), repeat(self.file), page.lines))
-        for n, row in enumerate(rows):
-            if not row.text and (error := self._why_no_review(row)):
+        for n in compress(count(), map(not_, cells["text"])):
+            if error := self._why_no_review(rows[n]):
                 errors.setdefault(n, error)
         self._check_sizes(cells, rows, errors)
         return rows, errors

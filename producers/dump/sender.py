@@ -1,6 +1,5 @@
 """The process behind a `DumpApart`. It reads a `Dump`, and sends all that comes of it."""
 
-import gc
 import logging
 import os
 import pickle
@@ -15,6 +14,7 @@ from typing import Any
 import msgspec
 
 from producers.dump.reader import Dump
+from producers.dump.tuning import tune_for_batches
 from producers.errors import InputError
 
 # Each may be a chunk. Reading goes on while the other process loads its model.
@@ -68,6 +68,5 @@ def serve(channel: _Channel) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # A chunk makes many objects, and no cycles.
-    sys.setswitchinterval(0.0002)  # Or each message would wait 5 ms for the GIL.
+    tune_for_batches()
     serve(_Channel(socket.socket(fileno=int(sys.argv[1]))))

@@ -1,8 +1,5 @@
 """`starcast replay`."""
 
-import atexit
-import gc
-import os
 import sys
 import time
 from contextlib import ExitStack
@@ -51,8 +48,9 @@ def replay(
     input. Its columns, scale and times are recognised, and what was found is logged.
     """
     from producers.dump.apart import DumpApart
+    from producers.dump.tuning import tune_for_batches
 
-    _tune_interpreter()
+    tune_for_batches()
     # Its process starts on another core while this one imports the rest.
     reader = click.get_current_context().with_resource(DumpApart())
 
@@ -96,12 +94,3 @@ def replay(
         if page:
             page.write(trial.report().encode())
     show_replay(trial.summary(), trial.scoreboard.scores(), as_json, time.perf_counter() - began_s)
-
-
-def _tune_interpreter() -> None:
-    # Replay's threads hand the GIL back and forth, and by default each would wait 5 ms for it.
-    sys.setswitchinterval(0.0002)
-    gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
-    atexit.register(gc.freeze)  # This spares the exit a search for cycles in all of numba.
-    # Once numpy is imported, OpenBLAS's idle threads would spin for a tenth of a second.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

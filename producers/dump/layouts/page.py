@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, repeat
+from functools import reduce
+from itertools import repeat
+from operator import ior
 from typing import Any, NamedTuple
 
 from producers.dump.names import CHARACTERS_COMPARED
@@ -65,9 +67,11 @@ def page_of_records(
     """
     some = records[:_RECORDS_SEARCHED_FOR_NESTING]
     outer = _outer_keys(some)
-    keys = [key for key in dict.fromkeys(chain.from_iterable(records)) if key not in outer]
-    nested = (path for record in some for path in _paths(record, ()))
-    paths = {_dotted(path): path for path in nested if path[1:] and path[0] in outer}
+    merged: Record = reduce(ior, records, {})
+    keys = [key for key in merged if key not in outer]
+    objects = ((key, value) for record in some for key, value in record.items() if key in outer)
+    nested = (path for key, value in objects for path in _paths(value, (key,)))
+    paths = {_dotted(path): path for path in nested if path[1:]}
 
     def column(name: str) -> list[Any]:
         if name not in paths and ("." not in name or name in keys):
