@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from functools import partial
 from queue import Queue
+from types import SimpleNamespace
 from typing import Any
 
 import msgspec
@@ -27,20 +28,21 @@ class _Channel(logging.Handler):
     def __init__(self, connection: socket.socket) -> None:
         super().__init__()
         self._connection = connection
-        self._unsent, self.questions = Queue[bytes](MESSAGES_AHEAD), Queue[Any]()
+        self._unsent, self.questions = Queue[object](MESSAGES_AHEAD), Queue[Any]()
         for work in self._keep_sending, self._keep_listening:
             threading.Thread(target=work, daemon=True).start()
 
     def send(self, kind: str, content: object) -> None:
-        self._unsent.put(pickle.dumps((kind, content)))
+        self._unsent.put((kind, content))
 
     def emit(self, record: logging.LogRecord) -> None:
         self.send("log", (record.name, record.levelno, record.getMessage()))
 
     def _keep_sending(self) -> None:
+        file = SimpleNamespace(write=self._connection.sendall)  # A chunk reaches it uncopied.
         with suppress(ConnectionError):
             while True:
-                self._connection.sendall(self._unsent.get())
+                pickle.dump(self._unsent.get(), file)
 
     def _keep_listening(self) -> None:
         with suppress(EOFError, ConnectionError), self._connection.makefile("rb") as asked:

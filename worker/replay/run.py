@@ -18,17 +18,17 @@ def replay(
 ) -> None:
     """Predict and then learn each event, with the horizon on event time.
 
-    This thread hashes batches while another learns the earlier ones. The engines must have the
-    same learner, as they share the hashing.
+    Three batches are under way at once, each on a thread: one is received, one hashed, one learned.
+    The engines must have the same learner, as they share the hashing.
     """
 
-    def learn(stretch: Stretch, batch: Batch) -> None:
-        watcher(stretch, [_learn(engine, batch, horizon_s) for engine in engines])
+    def learn(stretch: Stretch, prepared: Future[Batch]) -> None:
+        watcher(stretch, [_learn(engine, prepared.result(), horizon_s) for engine in engines])
 
     learning: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(1) as learner:
+    with ThreadPoolExecutor(1) as hasher, ThreadPoolExecutor(1) as learner:
         for stretch in stretches:
-            batch = engines[0].prepare(stretch.events, stretch.times_s)
+            batch = hasher.submit(engines[0].prepare, stretch.events, stretch.times_s)
             learning.append(learner.submit(learn, stretch, batch))
             if len(learning) > BATCHES_AHEAD:
                 learning.popleft().result()
