@@ -1,7 +1,6 @@
 import gc
 import os
 import secrets
-import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -45,10 +44,9 @@ def _no_settings_from_outside(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _no_tuning_from_an_earlier_replay():
-    """`replay` sets these for its whole process."""
-    interval_s, thresholds = sys.getswitchinterval(), gc.get_threshold()
+    """`replay` sets this for its whole process."""
+    thresholds = gc.get_threshold()
     yield
-    sys.setswitchinterval(interval_s)
     gc.set_threshold(*thresholds)
 
 

@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from producers.dump.reader import Dump
+from producers.dump.source import BLOCK_BYTES
 from producers.dump.tuning import tune_for_batches
 from producers.errors import InputError
 
@@ -28,6 +29,8 @@ class _Channel(logging.Handler):
     def __init__(self, connection: socket.socket) -> None:
         super().__init__()
         self._connection = connection
+        with suppress(OSError):  # With room for a whole chunk, neither side is woken for each part.
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * BLOCK_BYTES)
         self._unsent, self.questions = Queue[object](MESSAGES_AHEAD), Queue[Any]()
         for work in self._keep_sending, self._keep_listening:
             threading.Thread(target=work, daemon=True).start()

@@ -3,12 +3,9 @@
 import atexit
 import gc
 import os
-import sys
 
 
 def tune_for_batches() -> None:
-    # Its threads hand the GIL back and forth, and by default each would wait 5 ms for it.
-    sys.setswitchinterval(0.0002)
     gc.set_threshold(100_000)  # A batch makes many objects, and no cycles.
     atexit.register(gc.freeze)  # This spares the exit a search for cycles in every library.
     # Once numpy is imported, OpenBLAS's idle threads would spin for a tenth of a second.
