@@ -1,4 +1,4 @@
-"""A dictionary of integers that takes about 30 bytes an entry, where Python's takes over 100."""
+"""A dictionary of integers that takes 30 to 50 bytes an entry, where Python's takes over 100."""
 
 import numpy as np
 from numpy.typing import NDArray
