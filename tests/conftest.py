@@ -48,7 +48,6 @@ def _no_tuning_from_an_earlier_replay():
     thresholds = gc.get_threshold()
     yield
     gc.set_threshold(*thresholds)
-    gc.unfreeze()
 
 
 def _serve(start, folder):

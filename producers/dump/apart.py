@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import logging
-import pickle
 import socket
 import subprocess
 import sys
@@ -16,16 +15,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
+from producers.dump import wire
+from producers.dump.remarks import Reject
 from producers.dump.row import Row
+from producers.dump.wire import Kind
 from producers.errors import InputError
+from producers.scale import Scale
 
 if TYPE_CHECKING:  # These wait for numpy, and the process should start at once.
     from producers.dump.identity import Seen
     from producers.dump.reader import Reading
-    from producers.dump.remarks import Reject
-    from producers.scale import Scale
 
 _decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
+_Opened, _Ended = tuple[Scale, str, int | None], tuple[list[str], int, int]
 
 
 class DumpApart:
@@ -68,46 +70,49 @@ class DumpApart:
         on_read: Callable[[int], object],
     ) -> Iterator[Self]:
         self._on_reject, self._on_read = on_reject, on_read
-        self.scale, self.order, self.length = self._ask((names, reading))
+        self.scale, self.order, self.length = self._ask((names, reading), _Opened)
         yield self
 
     def chunks(self) -> Iterator[list[Row]]:
-        yield from map(_decode_rows, iter(self._next_answer, None))
-        self.files, self.rejected, self.copies = self._next_answer()
+        while (answer := self._next_answer())[0] == Kind.ROWS:
+            yield _decode_rows(answer[1])
+        self.files, self.rejected, self.copies = wire.unpack(answer[1], _Ended)
 
     def seen(self) -> Seen:
         """After the last chunk."""
-        seen: Seen = self._ask("seen")
+        from producers.dump.identity import Seen
+
+        seen: Seen = self._ask("seen", Seen)
         return seen
 
-    def _ask(self, question: object) -> Any:
+    def _ask(self, question: object, answer: Any) -> Any:
         with self._explaining():
-            self._socket.sendall(pickle.dumps(question))
-        return self._next_answer()
+            wire.send(self._socket, Kind.QUESTION, wire.pack(question))
+        return wire.unpack(self._next_answer()[1], answer)
 
-    def _next_answer(self) -> Any:
+    def _next_answer(self) -> tuple[Kind, bytes]:
         """All that the reader said before it happens here, in the same order."""
         while True:
             with self._explaining():
-                kind, content = pickle.load(self._messages)  # noqa: S301  It is our own process.
+                kind, content = wire.receive(self._messages)
             match kind:
-                case "answer":
-                    return content
-                case "error":
-                    raise InputError(content)
-                case "log":
-                    name, level, message = content
+                case Kind.ANSWER | Kind.ROWS:
+                    return kind, content
+                case Kind.ERROR:
+                    raise InputError(wire.unpack(content, str))
+                case Kind.LOG:
+                    name, level, message = wire.unpack(content, tuple[str, int, str])
                     logging.getLogger(name).log(level, "%s", message)
-                case "reject":
-                    self._on_reject(content)
-                case "read":
-                    self._on_read(content)
+                case Kind.REJECT:
+                    self._on_reject(wire.unpack(content, Reject))
+                case Kind.READ:
+                    self._on_read(wire.unpack(content, int))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, ConnectionError, pickle.UnpicklingError):
+        except (EOFError, ConnectionError):
             raise InputError(
                 f"the process that reads the dump ended with status {self._process.wait()}; "
                 "-9 usually means that the machine ran out of memory"

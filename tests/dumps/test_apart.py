@@ -33,6 +33,11 @@ def test_it_gives_all_that_a_dump_in_this_process_gives(save, caplog):
     assert found == all_that_comes(Dump, path, caplog)
 
 
+def test_a_name_that_is_not_utf8_reaches_the_reader(save, caplog):
+    with DumpApart() as apart:
+        assert all_that_comes(apart.open, save(ROWS, "caf\udce9.csv"), caplog)[0]
+
+
 def test_the_readers_error_is_raised_here(tmp_path, caplog):
     with DumpApart() as apart, pytest.raises(InputError, match=r"cannot read .*missing"):
         all_that_comes(apart.open, tmp_path / "missing", caplog)

@@ -1,14 +1,15 @@
 """The live worker, and moving its offsets."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from typing import Any, cast
 
 import click
 
+from producers.tuning import tune_for_batches
 from worker.cli import options
-from worker.cli.interpreter import tune_for_batches
 from worker.cli.listening import AccessOptions, access_of, access_options
 from worker.cli.signals import stop_on_signals
 from worker.cli.site import SiteOptions, site_of, site_options, topics_of
@@ -71,6 +72,7 @@ def run(
     if accept_loss and not drain:
         raise click.UsageError("--accept-loss is for one run: add --drain")
     stop = stop_on_signals()
+    tune_for_batches()
 
     from model_store.redis_store import RedisStore
     from producers.cluster import Cluster
@@ -96,7 +98,8 @@ def run(
     with closing(RedisStore(redis, name)) as store, ExitStack() as stack:
         if check:
             return show_check(check_job(Cluster(kafka), store, job), as_json)
-        tune_for_batches()
+        # Or a prediction could wait 5 ms for each turn of the Kafka client's threads.
+        sys.setswitchinterval(0.0002)
         worker = Worker(Cluster(kafka), store, job, stop)
         if metrics_port is not None:
             from worker.serve.listener import listening

@@ -6,9 +6,9 @@ from typing import Unpack
 
 import click
 
+from producers.tuning import tune_for_batches
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_dump, with_progress
-from worker.cli.interpreter import tune_for_batches
 from worker.cli.signals import stop_on_signals
 
 

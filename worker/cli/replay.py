@@ -9,6 +9,7 @@ from typing import Unpack
 import click
 from msgspec.structs import replace
 
+from producers.tuning import tune_for_batches
 from worker.cli import options
 from worker.cli.dumps import DumpOptions, check_outputs, dump_options, open_with, with_progress
 
@@ -48,7 +49,6 @@ def replay(
     input. Its columns, scale and times are recognised, and what was found is logged.
     """
     from producers.dump.apart import DumpApart
-    from producers.dump.tuning import tune_for_batches
 
     tune_for_batches()
     # Its process starts on another core while this one imports the rest.
