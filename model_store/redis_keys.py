@@ -25,6 +25,7 @@ class Keys(NamedTuple):
     minutes: str
     alarms: str
     mismatches: str
+    next_snapshot: str
 
     @classmethod
     def of(cls, name: str) -> "Keys":

@@ -28,7 +28,7 @@ from model_store.heartbeats import Heartbeats
 from model_store.lease import Lease
 from model_store.redis_keys import Keys
 from model_store.redis_url import TIMEOUT_S
-from model_store.term_log import TermCopy, snapshot_pieces
+from model_store.term_log import Fold, TermCopy, snapshot_pieces
 from model_store.transaction import Transaction
 from model_store.version import count_of, new_version
 
@@ -67,7 +67,8 @@ class RedisStore:
                 f"cannot start {self.description}: some of its keys exist already; "
                 "restore the rest, delete them, or choose another --name"
             )
-        transaction = self._new_snapshot(terms, version)
+        whole_table = Fold(version, 0, 0, pieces=snapshot_pieces(terms), ends=True)
+        transaction = self._write_terms(b"", whole_table)
         rows, columns = terms.shape
         own = {"format": FORMAT, "term_rows": rows, "term_columns": columns, "learned_count": 0}
         transaction.set_fields(keys.header, {**header._asdict(), **own, "version": version})
@@ -137,12 +138,8 @@ class RedisStore:
         learned_count = self._learned_count + len(commit.learned)
 
         entry = loaded.entry(commit.changed_terms(), version)
-        if folds := not loaded.has_room_for(entry):
-            transaction = self._new_snapshot(loaded.table, version)
-        else:
-            transaction = Transaction(keys, [entry])
-            transaction.add("LMOVE", keys.staged, keys.log, "LEFT", "RIGHT")
-
+        fold = loaded.fold_further(entry, version)
+        transaction = self._write_terms(entry, fold)
         transaction.add_each("HDEL", keys.reviewers, commit.erased.reviewers)
         transaction.add_each("HDEL", keys.outbox, commit.erased.outbox)
         for entry in commit.erased.mismatches:
@@ -160,10 +157,7 @@ class RedisStore:
         transaction.set_fields(keys.header, {"version": version, "learned_count": learned_count})
 
         transaction.apply(self._connection, self.lease.token, loaded.version)
-        if folds:
-            self._loaded = TermCopy(loaded.table, [version])
-        else:
-            loaded.count(entry, version)
+        loaded.count_commit(entry, version, fold)
         self._learned_count = learned_count
         self.follower.latest_version = version
         return version
@@ -186,11 +180,20 @@ class RedisStore:
     def _no_model(self) -> NoModel:
         return NoModel(f"there is no {self.description}; `starcast run` or `import` starts one")
 
-    def _new_snapshot(self, terms: TermTable, version: str) -> Transaction:
-        transaction = Transaction(self._keys, snapshot_pieces(terms))
-        transaction.add("UNLINK", self._keys.snapshot, self._keys.log)
-        transaction.add("RENAME", self._keys.staged, self._keys.snapshot)
-        transaction.add("HSET", self._keys.header, "snapshot", version)
+    def _write_terms(self, entry: bytes, fold: Fold | None) -> Transaction:
+        keys, pieces = self._keys, fold.pieces if fold else ()
+        # A whole snapshot leaves no log, so its entry need not be sent.
+        entries = [] if fold and fold.ends and not fold.first else [entry]
+        transaction = Transaction(keys, [*entries, *pieces])
+        if fold and not fold.first:
+            transaction.add("UNLINK", keys.next_snapshot)  # An earlier holder may have begun one.
+        for key in [keys.log] * len(entries) + [keys.next_snapshot] * len(pieces):
+            transaction.add("LMOVE", keys.staged, key, "LEFT", "RIGHT")
+        if fold and fold.ends:
+            transaction.add("UNLINK", keys.snapshot)
+            transaction.add("RENAME", keys.next_snapshot, keys.snapshot)
+            transaction.add("LTRIM", keys.log, fold.log_entries, -1)
+            transaction.add("HSET", keys.header, "snapshot", fold.version)
         return transaction
 
     def _add_join(self, transaction: Transaction, commit: Commit) -> None:

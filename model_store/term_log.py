@@ -6,7 +6,7 @@ value as in a field each.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from model_store.contract import TermTable
 from model_store.errors import StoreError
 
-SNAPSHOT_PIECE_BYTES = 4 << 20
+SNAPSHOT_PIECE_BYTES = 256 << 10
+FOLD_PACE = 8  # bytes of a new snapshot for each byte of log
 MAX_LOG_ENTRIES = 20_000  # Each takes time to load, however few rows it has.
 
 _INDEX, _VALUE = np.dtype("<u4"), np.dtype("<f4")
@@ -31,6 +32,20 @@ class _Entry(msgspec.Struct, array_like=True):
 _ENTRY = msgspec.msgpack.Decoder(_Entry)
 
 
+class Fold(NamedTuple):
+    """A new snapshot, which goes a few pieces with each commit so as to hold up no prediction.
+
+    Its later pieces have rows that are newer than its version. The log that follows has them too.
+    """
+
+    version: str
+    log_entries: int  # up to that version, which it replaces
+    log_bytes: int
+    first: int = 0  # the number of the first of this commit's pieces
+    pieces: Sequence[memoryview] = ()
+    ends: bool = False
+
+
 @dataclass
 class TermCopy:
     """One process's table, and how much of the log it has taken in since the snapshot."""
@@ -38,6 +53,7 @@ class TermCopy:
     table: TermTable
     versions: list[str]  # the snapshot's, and then each entry's
     log_bytes: int = 0
+    fold: Fold | None = None
 
     @property
     def version(self) -> str:
@@ -71,10 +87,27 @@ class TermCopy:
         rows = self.table.take(indexes, axis=0).astype(_VALUE, copy=False).ravel()
         return msgspec.msgpack.encode(_Entry(self.version, version, indexes.data, rows.data))
 
-    def has_room_for(self, entry: bytes) -> bool:
-        """The log never outgrows the snapshot."""
-        fits = self.log_bytes + len(entry) <= self.table.nbytes
-        return fits and self.log_entries < MAX_LOG_ENTRIES
+    def fold_further(self, entry: bytes, version: str) -> Fold | None:
+        """The fold that is under way or due, with the pieces that this entry's commit takes along.
+
+        The log never outgrows the snapshot, even if each holder in turn begins the fold again.
+        """
+        size, entries = self.log_bytes + len(entry), self.log_entries + 1
+        fullness = max(size / self.table.nbytes, entries / MAX_LOG_ENTRIES)
+        if not self.fold and fullness <= 1 - 1 / FOLD_PACE:
+            return None
+        fold, pieces = self.fold or Fold(version, entries, size), snapshot_pieces(self.table)
+        first = fold.first + len(fold.pieces)
+        end = first + 1 + FOLD_PACE * len(entry) // SNAPSHOT_PIECE_BYTES
+        end = len(pieces) if fullness > 1 else end
+        return fold._replace(first=first, pieces=pieces[first:end], ends=end >= len(pieces))
+
+    def count_commit(self, entry: bytes, version: str, fold: Fold | None) -> None:
+        self.count(entry, version)
+        self.fold = fold
+        if fold and fold.ends:
+            del self.versions[: fold.log_entries]
+            self.log_bytes, self.fold = self.log_bytes - fold.log_bytes, None
 
     def count(self, entry: bytes, version: str) -> None:
         self.versions.append(version)

@@ -124,9 +124,33 @@ def test_the_log_is_folded_before_it_outgrows_the_snapshot(store, redis_client, 
 
 
 def test_the_log_is_folded_when_it_has_too_many_entries(store, redis_client, keys, monkeypatch):
-    monkeypatch.setattr(term_log, "MAX_LOG_ENTRIES", 3)
+    monkeypatch.setattr(term_log, "MAX_LOG_ENTRIES", 4)
     lengths = [store.commit(Commit(HEADER)) and redis_client.llen(keys.log) for _ in range(6)]
     assert lengths == [1, 2, 3, 0, 1, 2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fold_that_spans_commits_and_holders_leaves_every_reader_exact(
+    open_store, redis_client, keys, monkeypatch, seed
+):
+    monkeypatch.setattr(term_log, "SNAPSHOT_PIECE_BYTES", 1024)
+    rng, store, standby = np.random.default_rng(seed), open_store(hold_lease=True), open_store()
+    store.create(HEADER, np.zeros((500, 4), np.float32))
+    (_, table), snapshots, under_way = store.load(), set(), 0
+    for _ in range(300):
+        changed = rng.integers(
+            0, 500, rng.choice([0, 1, 3, 40], p=[0.3, 0.3, 0.35, 0.05]), np.uint32
+        )
+        table[changed] = rng.random((len(changed), 4))
+        store.commit(Commit(HEADER, lambda changed=changed: changed))
+        assert np.array_equal(standby.follower.follow().terms.table, table)
+        assert sum(map(len, redis_client.lrange(keys.log, 0, -1))) <= table.nbytes
+        snapshots.add(redis_client.hget(keys.header, "snapshot"))
+        under_way += redis_client.exists(keys.next_snapshot)
+        if rng.random() < 0.05:
+            table[:] = -1  # of a batch that was never committed
+            _, table = store.load()
+    assert min(under_way, len(snapshots)) > 3
 
 
 def test_a_standby_follows_the_log_and_reads_the_snapshot_only_after_a_fold(
