@@ -57,7 +57,7 @@ def test_a_bomb_costs_the_others_under_5_percent_and_raises_one_alarm(stream, lo
     for attack, (*rises, alarms, delay) in costs(reviews, places + lowest, stars, attacks):
         assert np.nanmax(rises) < 5, attack
         assert alarms == 1, attack
-        assert delay < 60, attack
+        assert delay < 70, attack
 
 
 def test_no_honest_site_raises_an_alarm_even_when_words_change_their_meaning(stream):

@@ -37,7 +37,8 @@ def step(place, w0, p, u, v):
         np.array([*terms[WORDS], 0], np.float32),
     )
     one = np.array([1])
-    reviews = Reviews(Terms(np.arange(WORDS, dtype=np.uint32), np.array([0, WORDS])), one, one)
+    terms = Terms.in_body(np.arange(WORDS, dtype=np.uint32), np.array([0, WORDS]))
+    reviews = Reviews(terms, one, one)
     predictions = np.zeros((1, PROBABILITIES + 5))
     steps = Steps(np.array([0]), np.array([True]), np.array([place]))
     paper.PaperLearner(D).run(rows, reviews, steps, predictions)

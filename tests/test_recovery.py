@@ -15,7 +15,8 @@ def synthetic(count, meanings, rng):
     ranks = ZIPF_OFFSET * (1 + WORDS / ZIPF_OFFSET) ** rng.random((count, LENGTH))
     words = (ranks - ZIPF_OFFSET).astype(np.uint32)
     felt = 2 + meanings[words].sum(axis=1) + rng.normal(0, 0.5, count)
-    terms, nobody = Terms(words.ravel(), LENGTH * np.arange(count + 1)), np.full(count, NOBODY)
+    terms = Terms.in_body(words.ravel(), LENGTH * np.arange(count + 1))
+    nobody = np.full(count, NOBODY)
     return Reviews(terms, nobody, nobody), felt.round().clip(0, 4), np.arange(count)
 
 

@@ -1,10 +1,12 @@
 import itertools
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from worker.model.terms import TERM_ROWS, find_terms
+from worker.model.negation import NEGATORS
+from worker.model.terms import ENDING_WORDS, TERM_ROWS, Terms, find_terms
 
 
 def terms(text, title="", pairs=True):
@@ -25,11 +27,13 @@ def terms(text, title="", pairs=True):
         ("ＧＯＯＤ！", "good!"),
         ("don’t “buy”", 'don\'t "buy"'),
         ("don´t", "don't"),
-        ("well—no…\u00a0yes", "well no yes"),
+        ("well—so…\u00a0yes", "well so yes"),
         ("won\u00adder\u200dful", "wonderful"),
         ('a<br/>b<P>c<a href="x/y">d</a>', "a b c d"),
         ("a&lt;br /&gt;b", "a b"),
         ("it&#39;s caf&eacute; &amp;quot;x", "it's café x"),
+        ("a<script>1 > 2</script>b<script>c", "a b c"),
+        ("＜good＞", "good"),
         ("pens&notes", "pens notes"),
         ("price<value and size>mine, I <3 it", "price value and size mine i 3 it"),
         ("👍🏽❤️", "👍 ❤"),
@@ -53,8 +57,64 @@ def test_the_number_of_distinct_words(text, count):
 
 
 def test_pairs_keep_their_order_and_run_from_the_title_into_the_text():
-    assert set(terms("not good")) != set(terms("good not"))
-    assert set(terms("not good")) < set(terms("good", title="not"))
+    assert set(terms("so good")) != set(terms("good so"))
+    assert set(terms("so good")) < set(terms("good", title="so"))
+
+
+def test_words_of_five_characters_or_more_share_a_stem():
+    assert len(set(terms("отличный")) & set(terms("отлично"))) == 1
+    assert len(set(terms("great")) & set(terms("greatest"))) == 1
+    assert not set(terms("good")) & set(terms("goodness"))
+    assert not set(terms("great", pairs=False)) & set(terms("greatest", pairs=False))
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "is_negated"),
+    [
+        ("", "NOT good", True),
+        ("", "isn’t good", True),
+        ("", "nicht good", True),
+        ("", "не good", True),
+        ("", "不good", True),
+        ("", "not a b c good", True),
+        ("", "not a b c d good", False),
+        ("", "not a, good", False),
+        ("", "not! good", False),
+        ("", "不。good", False),
+        ("", "good not", False),
+        ("", "knot good", False),
+        ("not", "good", False),
+    ],
+)
+def test_a_negation_marks_the_next_four_words_of_its_clause(title, text, is_negated):
+    (good,) = terms("good")
+    assert (good not in terms(text, title)) == is_negated
+    assert good in terms(text, title, pairs=False)
+
+
+def test_each_negator_is_one_word_as_the_kernel_reads_it():
+    (good,) = terms("good")
+    for word in " ".join(NEGATORS.values()).split():
+        assert good not in terms(f"{word} good"), word
+
+
+def test_a_term_is_in_the_first_zone_that_has_it():
+    found = find_terms(["a"], ["a b c d " + "c " * ENDING_WORDS], pairs=False)
+    title, ending, body, _ = map(set, np.split(found.rows, found.zone_ends[0]))
+    assert title == set(terms("a"))
+    assert ending == set(terms("c", "a", pairs=False)) - title  # with the title's marked word
+    assert body == set(terms("b d", pairs=False))
+
+
+def test_joined_terms_are_those_of_one_batch():
+    titles, texts = ["a", "", "b c"], ["d " * 20 + "e", "", "not f"]
+    parts = find_terms(titles[:1], texts[:1]), find_terms([], []), find_terms(titles[1:], texts[1:])
+    assert all(map(np.array_equal, Terms.joined(parts), find_terms(titles, texts)))
+
+
+def test_no_tag_runs_from_one_text_into_the_next():
+    found = find_terms(["", ""], ["a <b", "> c"], pairs=False)
+    assert found.starts.tolist() == [0, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -91,16 +151,9 @@ def test_any_other_title_is_read(title):
 
 
 def test_the_hash_is_that_of_stored_models():
-    assert terms("great café 好", title="Wow") == [
-        826617,
-        1605385,
-        240257,
-        1133821,
-        1364850,
-        1705645,
-        738675,
-        122416,
-    ]
+    format_1 = {826617, 1605385, 240257, 1133821, 1364850, 1705645, 738675, 122416}
+    assert set(terms("great café 好", title="Wow")) == {*format_1, 1939511}  # and a stem
+    assert terms("not good") == [2095471, 1213478, 1500995]
 
 
 @given(st.lists(st.text("abcdeжé", min_size=1, max_size=3), max_size=30))

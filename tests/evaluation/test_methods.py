@@ -97,7 +97,7 @@ def test_mf_finds_offsets_and_factors_down_to_the_noise(validation):
             "without side targets",
             lambda i, j, words: (words - 14.5).sum() / 15 * (min(words) > 2),
         ),
-        ("without word pairs", lambda i, j, words: np.sum(abs(np.diff(words)) < 4) - 1),
+        ("words only", lambda i, j, words: np.sum(abs(np.diff(words)) < 4) - 1),
         ("content only", lambda i, j, words: np.sin(i)),
     ],
 )

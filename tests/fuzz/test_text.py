@@ -20,7 +20,7 @@ def terms_of(title, text):
 
 @given(st.lists(st.tuples(TEXTS, TEXTS), max_size=3))
 def test_any_review_has_distinct_terms_whatever_shares_its_batch(reviews):
-    rows, starts = find_terms([title for title, _ in reviews], [text for _, text in reviews])
+    rows, starts, _ = find_terms([title for title, _ in reviews], [text for _, text in reviews])
     assert (rows < TERM_ROWS).all()
     for n, review in enumerate(reviews):
         own = rows[starts[n] : starts[n + 1]].tolist()
@@ -30,5 +30,5 @@ def test_any_review_has_distinct_terms_whatever_shares_its_batch(reviews):
 @given(st.text(st.characters(codec="ascii", exclude_characters="<&")))
 def test_plain_text_has_the_words_that_a_regular_expression_finds(text):
     words = re.findall(r"[a-z0-9]+|[!?/*]", text.lower())
-    each = [row for word in words for row in terms_of("", word)]
-    assert find_terms([""], [text], pairs=False).rows.tolist() == list(dict.fromkeys(each))
+    each = [terms_of("", word)[0] for word in words]
+    assert sorted(find_terms([""], [text], pairs=False).rows) == sorted(set(each))

@@ -38,10 +38,11 @@ def trained(learner):
 @given(texts, texts)
 def test_the_words_shown_are_the_words_that_the_model_reads(title, text):
     read = clean_title(title), clean(text)
-    words, title_words, pairs = terms_by_word(*read)
-    assert {*words, *title_words, *pairs} == set(find_terms([title], [text]).rows)
+    _, words, stems, title_words, pairs = terms_by_word(*read)
+    assert {*words, *stems, *title_words, *pairs} == set(find_terms([title], [text]).rows)
     shown = [each[start:end] for each in read for start, end in word_spans(each)]
-    assert [terms_by_word("", word).words.tolist() for word in shown] == [[row] for row in words]
+    plain = terms_by_word(*read, pairs=False).words  # with none negated
+    assert [terms_by_word("", word).words.tolist() for word in shown] == [[row] for row in plain]
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

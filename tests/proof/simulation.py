@@ -22,8 +22,8 @@ from worker import predictor
 from worker.live import group, intake, outbox, shift
 from worker.live.job import Job
 from worker.live.run import Worker
-from worker.model import adaptive_rows
-from worker.model.terms import Terms, find_terms
+from worker.model import lexicon
+from worker.model.terms import find_terms
 from worker.settings import Choices
 
 FAULTS = ["crash", "request lost", "reply lost", "request late"]
@@ -35,11 +35,11 @@ def simulate(patch):
 
     def few_terms(*texts, **how):
         terms = find_terms(*texts, **how)
-        return Terms(terms.rows % TERM_ROWS, terms.starts)
+        return terms._replace(rows=terms.rows % TERM_ROWS)
 
     record_commits(patch)
     patch(predictor, "find_terms", few_terms)
-    patch(adaptive_rows, "TERM_ROWS", TERM_ROWS)
+    patch(lexicon, "TERM_ROWS", TERM_ROWS)
     patch(term_log, "SNAPSHOT_PIECE_BYTES", 200)
     patch(intake, "MAX_BATCH_RECORDS", 3)
     patch(redis_url, "_FIXED", redis_url._FIXED | {"connection_class": _Wire})

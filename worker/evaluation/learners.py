@@ -100,6 +100,7 @@ def _frozen(variances: Callable[[Party], Weights], learner: AdaptiveLearner) -> 
 
 
 def _on_words(learner: AdaptiveLearner) -> Learner:
+    """With no pairs, stems or negation."""
     learner.word_pairs = False
     return learner
 
@@ -109,6 +110,6 @@ ABLATIONS = {
     "without side targets": starcast(dimensions=1),
     "without u and v": starcast(change=partial(_frozen, lambda party: party.factor_variances)),
     "without offsets": starcast(change=partial(_frozen, lambda party: party.offsets.variance)),
-    "without word pairs": starcast(change=_on_words),
+    "words only": starcast(change=_on_words),
     "content only": starcast(change=ContentOnly),
 }

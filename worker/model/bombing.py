@@ -18,6 +18,7 @@ BOMB_SHARE = 0.8  # π
 # Lower, and honestly loved products raise alarms. Higher, and a bomb is learned before it is seen.
 TRUST_IN_MODEL = 0.7
 MIN_CHANCE = 0.02  # so that a handful of stars is never enough, however odd they are
+WARY_EVIDENCE = 4.0  # The cues learn so quickly that they cannot wait for the alarm.
 ALARM_EVIDENCE = 18.0
 # Suspicion lasts until the evidence is back at 0. This bounds the honest stars that that takes.
 MAX_EVIDENCE = 36.0

@@ -7,7 +7,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import xxhash
-from numba.extending import register_jitable
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,3 +34,19 @@ def kernel(function: F) -> F:
 def part(function: F) -> F:
     """Let kernels call a function. Called from Python, it is still plain Python."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer, number = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.bitcast(data, pointer), number(0), number(2), number(1)])
+
+    return numba.void(array), emit
+
+
+# In a kernel, asks the processor for an array's first entry, and does not wait for it.
+prefetch = cast(Callable[[Any], None], _prefetch)

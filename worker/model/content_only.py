@@ -10,6 +10,7 @@ from worker.model.learner import (
     HISTORY,
     NOBODY,
     REVIEWER_HISTORY,
+    Bag,
     Floats,
     Indexes,
     Learner,
@@ -31,6 +32,12 @@ class ContentOnly:
 
     def new_terms(self) -> Weights:
         return self._learner.new_terms()
+
+    def open_shared(self, stored: Weights) -> Weights:
+        return self._learner.open_shared(stored)
+
+    def term_parts(self, table: Weights, bag: Bag) -> Floats:
+        return self._learner.term_parts(table, bag)
 
     def run(
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats

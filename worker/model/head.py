@@ -1,26 +1,30 @@
 """The adaptive learner's last layer, which turns scores into a probability for each star.
 
-    P(s) = softmax_s( 2·g₀(s)·h₀ − g₀(s)² + H_s · [h, 1, |h₀|] + η_is )
+    P(s) = softmax_s( 2·g₀(s)·h₀ − g₀(s)² + H_s · [h, 1, |h₀|] + η_is + tilt(s) )
 
-The first two terms are a bell around the score h₀, so H and the reviewer's habits η start at zero.
-They have one row per star on a scale of up to 21. On a finer one their 21 rows are spread over the
-*window* where the stars really fall, and each star reads the two rows beside it.
+The first two terms are a bell around the score h₀, so H, the reviewer's habits η and the tilt that
+the `cues` give start at zero. They have one row per star on a scale of up to 21. On a finer one
+their 21 rows are spread over the *window* where the stars really fall, and each star reads the two
+rows beside it.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from worker.model.compiled import part
-from worker.model.learner import Floats, Weights, clip
+from worker.model.learner import Floats, Weights, clip, copy, dot
 
 MAX_HEAD_ROWS = 21
-HEAD_RATE = 0.45
-HEAD_MEMORY = 0.9999  # AdaGrad forgets, or the head would stop following change
-HABIT_RATE = 0.4
+HEAD_RATE = 0.18
+HEAD_MEMORY = np.float32(0.9999)  # AdaGrad forgets, or the head would stop following change
+HABIT_RATE = 0.3
 WINDOW_DEVIATIONS = 4.0
 WINDOW_MEMORY_STARS = 100_000
 
 _COUNT, _MEAN, _VARIANCE = range(3)
+_ONE = np.uint64(1)  # numba checks each signed index for counting from the end
 
 
 class Head(NamedTuple):
@@ -70,8 +74,8 @@ def is_new(head: Head) -> bool:
 
 @part
 def copy_weights(source: Head, head: Head) -> None:
-    for at in range(len(head.weights)):
-        head.weights[at], head.sums[at] = source.weights[at], source.sums[at]
+    copy(source.weights, head.weights)
+    copy(source.sums, head.sums)
 
 
 @part
@@ -85,39 +89,42 @@ def window_of(head: Head, stars: int) -> Window:
     return Window(min(first, stars - 1.0 - width), width, head_rows)
 
 
-@part
-def target(window: Window, place: float, dimension: int) -> float:
-    """g(t) = (4t − 2, cos 2πt, cos 3πt, …), where t runs from 0 to 1 over the window."""
-    t = clip((place - window.first) / window.width, 0.0, 1.0)
-    return math.cos((dimension + 1) * math.pi * t) if dimension else 4 * t - 2
+def targets_of(dimensions: int, head_rows: int) -> Floats:
+    """[f, row] is g_f, of g = (4t − 2, cos 2πt, cos 3πt, …). t runs from 0 to 1 over the rows."""
+    t = np.linspace(0, 1, head_rows)
+    return np.array([4 * t - 2, *(np.cos((f + 1) * np.pi * t) for f in range(1, dimensions))])
 
 
 @part
-def predict(
-    head: Head, habits: Habits, window: Window, inputs: Floats, logits: Floats, chances: Floats
-) -> float:
-    """Fill `chances` with P(s) for the `inputs` [h, 1, |h₀|], and return the mean place."""
-    for row in range(window.head_rows):
-        logit = habits.logits[row] + 0.0
-        for entry in range(len(inputs)):
-            logit += head.weights[row * len(inputs) + entry] * inputs[entry]
-        logits[row] = logit
+def read_rows(window: Window, place: float, per_row: Floats) -> float:
+    """The value at a place, of what has one for each head row."""
+    row, share = _rows_beside(window, place)
+    return float((1 - share) * per_row[row] + share * per_row[row + _ONE])
+
+
+@part
+def predict(head: Head, window: Window, inputs: Floats, logits: Floats, chances: Floats) -> float:
+    """Fill `chances` with P(s) for the `inputs` [h, 1, |h₀|], and return the mean place.
+
+    `logits` come with η + tilt for each head row.
+    """
+    for entry, value in enumerate(inputs):
+        for row in range(window.head_rows):
+            logits[row] += head.weights[np.uint64(row * len(inputs) + entry)] * value
 
     highest = -math.inf
     for star in range(len(chances)):
         g0 = (star - window.first) * (4 / window.width) - 2
-        row, share = _rows_beside(window, star)
-        learned = (1 - share) * logits[row] + share * logits[row + 1]
-        chances[star] = g0 * (2 * inputs[0] - g0) + learned
+        chances[star] = g0 * (2 * inputs[0] - g0) + read_rows(window, star, logits)
         highest = max(highest, chances[star])
 
     total = 0.0
     for star in range(len(chances)):
         chances[star] = math.exp(chances[star] - highest)
         total += chances[star]
-    mean = 0.0
+    mean, share = 0.0, 1 / total
     for star in range(len(chances)):
-        chances[star] /= total
+        chances[star] *= share
         mean += star * chances[star]
     return mean
 
@@ -135,7 +142,7 @@ def median(chances: Floats) -> int:
 @part
 def nearest_row(window: Window, place: float) -> int:
     row, share = _rows_beside(window, place)
-    return row + (share > 0.5)
+    return int(np.int64(row)) + (share > 0.5)
 
 
 @part
@@ -153,13 +160,29 @@ def subtract_star(window: Window, place: float, per_row: Floats) -> None:
 
 
 @part
-def learn_head(head: Head, window: Window, inputs: Floats, gradient: Floats, place: float) -> None:
-    for row in range(len(gradient)):
-        for entry in range(len(inputs)):
-            at, slope = row * len(inputs) + entry, gradient[row] * inputs[entry]
-            total = 1 + HEAD_MEMORY * (head.sums[at] - 1) + slope * slope
-            head.sums[at] = total
-            head.weights[at] -= HEAD_RATE * slope / math.sqrt(total)
+def descend(
+    weights: Weights, sums: Weights, gradient: Floats, inputs: Floats, rate: float, slopes: Weights
+) -> None:
+    """A step of AdaGrad, for a matrix whose product with the `inputs` has that `gradient`.
+
+    `slopes` is scratch, so that the costly loop is one that the processor can do many at a time.
+    """
+    for entry, value in enumerate(inputs):
+        for row in range(len(gradient)):
+            slopes[np.uint64(row * len(inputs) + entry)] = gradient[row] * value
+    one, pace = np.float32(1), np.float32(rate)
+    for at in range(len(weights)):
+        slope = slopes[at]
+        total = one + HEAD_MEMORY * (sums[at] - one) + slope * slope
+        sums[at] = total
+        weights[at] -= pace * slope / np.sqrt(total)
+
+
+@part
+def learn_head(
+    head: Head, window: Window, inputs: Floats, gradient: Floats, place: float, slopes: Weights
+) -> None:
+    descend(head.weights, head.sums, gradient, inputs, HEAD_RATE, slopes)
 
     spread = head.spread
     spread[_COUNT] = min(spread[_COUNT] + 1, WINDOW_MEMORY_STARS)
@@ -172,24 +195,23 @@ def learn_head(head: Head, window: Window, inputs: Floats, gradient: Floats, pla
 
 @part
 def learn_habits(habits: Habits, gradient: Floats) -> None:
-    for slope in gradient:
-        habits.sum[0] += slope * slope
+    habits.sum[0] += dot(gradient, gradient)
     rate = HABIT_RATE / math.sqrt(habits.sum[0])
     for row in range(len(gradient)):
         habits.logits[row] -= rate * gradient[row]
 
 
 @part
-def _rows_beside(window: Window, place: float) -> tuple[int, float]:
+def _rows_beside(window: Window, place: float) -> tuple[np.uint64, float]:
     """The head row at or below a place, and the share that belongs to the row above it."""
     last = window.head_rows - 1
     position = clip((place - window.first) * (last / window.width), 0.0, float(last))
     row = min(int(position), last - 1)
-    return row, position - row
+    return np.uint64(row), position - row
 
 
 @part
 def _deposit(window: Window, place: float, amount: float, per_row: Floats) -> None:
     row, share = _rows_beside(window, place)
     per_row[row] += (1 - share) * amount
-    per_row[row + 1] += share * amount
+    per_row[row + _ONE] += share * amount

@@ -80,6 +80,12 @@ class Learner(Protocol):
     def new_terms(self) -> Weights:
         """The term table of a model that has learned nothing."""
 
+    def open_shared(self, stored: Weights) -> Weights:
+        """A copy of a stored global row, with any columns that its format lacked."""
+
+    def term_parts(self, table: Weights, bag: "Bag") -> Floats:
+        """Line k is xₖ pₖ, what a term adds to z. pₖ is the start of its row."""
+
     def run(
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
     ) -> NDArray[np.bool_]:
@@ -90,16 +96,17 @@ class Learner(Protocol):
 
 
 class Bag(NamedTuple):
-    """One review's terms, each of which has the value x."""
+    """One review's terms, zone after zone, and their value x."""
 
     terms: TermRows
+    zone_ends: Indexes
     x: float
 
 
 @part
 def bag_of(reviews: Reviews, review: int) -> Bag:
     terms = reviews.terms.rows[reviews.terms.starts[review] : reviews.terms.starts[review + 1]]
-    return Bag(terms, term_value(len(terms)))
+    return Bag(terms, reviews.terms.zone_ends[review], term_value(len(terms)))
 
 
 @part
@@ -108,15 +115,20 @@ def term_value(terms: int) -> float:
 
 
 @part
-def sum_terms(table: Weights, bag: Bag, z: Floats) -> None:
-    """z = x · Σₖ rowₖ"""
-    for f in range(len(z)):
-        total = 0.0
-        for k in bag.terms:
-            total += table[k, f]
-        z[f] = bag.x * total
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
 
 
 @part
-def clip(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+def dot(first: Floats | Weights, second: Floats) -> float:
+    """Over the length of the `second`."""
+    total = 0.0
+    for at in range(len(second)):
+        total += first[at] * second[at]
+    return total
+
+
+@part
+def copy(source: Weights, target: Weights) -> None:
+    for at in range(len(target)):
+        target[at] = source[at]

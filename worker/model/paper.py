@@ -30,7 +30,6 @@ from worker.model.learner import (
     Weights,
     bag_of,
     clip,
-    sum_terms,
 )
 from worker.model.terms import TERM_ROWS
 
@@ -68,6 +67,12 @@ class PaperLearner:
     def new_terms(self) -> Weights:
         return self._random_rows(TERM_ROWS, P_SEED)
 
+    def open_shared(self, stored: Weights) -> Weights:
+        return stored.copy()
+
+    def term_parts(self, table: Weights, bag: Bag) -> Floats:
+        return bag.x * table[bag.terms].astype(np.float64)
+
     def run(
         self, rows: Rows, reviews: Reviews, steps: Steps, predictions: Floats
     ) -> NDArray[np.bool_]:
@@ -92,7 +97,7 @@ def _run(
         u, v = rows.reviewers[i], rows.products[j]
 
         # z[W0] is w⁰·x, and the rest is Σₖ xₖ pₖ.
-        sum_terms(rows.terms, bag, z)
+        _sum_terms(rows.terms, bag, z)
         for f in range(len(z)):
             z[f] += CONSTANT_X * rows.shared[f]
         estimate = z[W0]
@@ -108,6 +113,16 @@ def _run(
         if not math.isnan(steps.star[step]):
             e = estimate - (steps.star[step] / place_per_r - 2)
             _learn(rows, bag, i, j, z, e, descent)
+
+
+@part
+def _sum_terms(table: Weights, bag: Bag, z: Floats) -> None:
+    """z = x · Σₖ rowₖ"""
+    for f in range(len(z)):
+        total = 0.0
+        for k in bag.terms:
+            total += table[k, f]
+        z[f] = bag.x * total
 
 
 @part

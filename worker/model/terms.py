@@ -1,30 +1,38 @@
 """From a review's title and text to its distinct terms. The hash is part of the stored format."""
 
+import threading
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worker.model.compiled import kernel, part
-from worker.model.text import GAP, LETTER, MARK, character_kinds, clean
+from worker.model.negation import SCOPE_WORDS, negates
+from worker.model.tags import Bytes, blank_tags
+from worker.model.text import character_kinds, folded
 from worker.model.titles import clean_title
+from worker.model.words import Hashes, Words, read_words, stem_at, word_at
 
 TERM_BITS = 21
 TERM_ROWS = 1 << TERM_BITS
 
-Bytes = NDArray[np.uint8]
-Hashes = NDArray[np.uint64]
+# The zones of a review. A term is in the first of them that has it.
+TITLE, ENDING, BODY = range(3)
+ENDING_WORDS = 10
+
 TermRows = NDArray[np.uint32]
-H = TypeVar("H", np.uint64, Hashes)
+
+# A word's uses: the rows of the terms that start at it. Where it lacks one, its own row stands in.
+_WORD, _STEM, _PAIR, _IN_TITLE = range(4)
 
 # numba turns a mix of signed and unsigned integers into a float, so these all have a type.
-_ZERO = np.uint64(0)
-_BASE = np.uint64(0xD6E8FEB86659FD93)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_PAIR = np.uint64(0xC2B2AE3D27D4EB4F)
-_IN_TITLE = np.uint64(0x165667B19E3779F9)
-_LOWER = np.array(list(bytes(range(128)).lower()), np.uint64)
+_PAIR_BASE = np.uint64(0xC2B2AE3D27D4EB4F)
+_TITLE_MARK = np.uint64(0x165667B19E3779F9)
+_STEM_MARK = np.uint64(0x27D4EB2F165667C5)
+_NEGATED_MARK = np.uint64(0x85EBCA77C2B2AE63)
 
 
 class Terms(NamedTuple):
@@ -32,6 +40,7 @@ class Terms(NamedTuple):
 
     rows: TermRows
     starts: NDArray[np.int64]
+    zone_ends: NDArray[np.int64]  # [r, zone] is how many of them are in that zone or an earlier one
 
     def rows_of(self, reviews: NDArray[np.int64]) -> TermRows:
         chosen = np.zeros(len(self.starts) - 1, bool)
@@ -41,141 +50,144 @@ class Terms(NamedTuple):
 
     @staticmethod
     def joined(parts: Sequence["Terms"]) -> "Terms":
-        counts = np.concatenate([(0,), *(np.diff(some.starts) for some in parts)])
-        return Terms(np.concatenate([some.rows for some in parts]), counts.cumsum())
+        zone_ends = np.concatenate([some.zone_ends for some in parts])
+        starts = np.concatenate([(0,), zone_ends[:, BODY]]).cumsum()
+        return Terms(np.concatenate([some.rows for some in parts]), starts, zone_ends)
 
-
-def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = True) -> Terms:
-    """Each review's words, its title's words again, marked as such, and its adjacent `pairs`.
-
-    >>> len(find_terms(["Great"], ["great strings!"]).rows)  # 3 words, 3 pairs, 1 title word
-    7
-    """
-    pieces = [b""] * (2 * len(texts))
-    pieces[0::2] = [clean_title(title).encode() for title in titles]
-    pieces[1::2] = [clean(text).encode() for text in texts]
-    ends = np.cumsum([0, *map(len, pieces)], dtype=np.int64)
-    # A word takes at least one byte, and gives at most three terms.
-    terms = Terms(np.empty(3 * ends[-1] + 1, np.uint32), np.zeros(len(texts) + 1, np.int64))
-    words = np.empty(ends[-1] + 1, np.uint64)
-    seen = np.zeros(TERM_ROWS // 64, np.uint64)
-    utf8 = np.frombuffer(b"".join(pieces), np.uint8)
-    _find_terms(utf8, ends, character_kinds(), pairs, words, seen, terms)
-    return Terms(terms.rows[: terms.starts[-1]], terms.starts)
+    @staticmethod
+    def in_body(rows: TermRows, starts: NDArray[np.int64]) -> "Terms":
+        return Terms(rows, starts, np.outer(np.diff(starts), np.arange(BODY + 1) == BODY))
 
 
 class WordTerms(NamedTuple):
-    """The rows that a review's words give, in order and with repeats."""
+    """A review's terms, and then the rows that its words give, in order and with repeats."""
 
+    distinct: Terms
     words: TermRows  # the title's, and then the text's
+    stems: TermRows  # of each word, or the word again
     title_words: TermRows
     pairs: TermRows  # of each word and the next
 
 
-def terms_by_word(title: str, text: str) -> WordTerms:
+class _Scratch(threading.local):
+    """Each thread's own, which the kernel leaves as it found it."""
+
+    def __init__(self) -> None:
+        self.seen = np.zeros(TERM_ROWS // 64, np.uint64)  # a bit for each row
+
+
+_SCRATCH = _Scratch()
+
+
+def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = True) -> Terms:
+    """Each review's words, and its title's words again, marked as such.
+
+    With `pairs` also its stems and its adjacent pairs, and what is negated is marked as such.
+
+    >>> len(find_terms(["Good"], ["good strings!"]).rows)  # 3 words, 3 pairs, a title word, a stem
+    8
+    """
+    pieces = [clean_title(title).encode() if title else b"" for title in titles]
+    utf8, edges, longest = _packed(pieces + [folded(text).encode() for text in texts])
+    blank_tags(utf8, edges[len(titles) :])
+    return _terms_and_last_uses(utf8, edges, longest, pairs)[0]
+
+
+def terms_by_word(title: str, text: str, *, pairs: bool = True) -> WordTerms:
     """Both must have been cleaned."""
-    in_title, in_text = _hashes(title), _hashes(text)
-    words = np.concatenate([in_title, in_text])
-    terms = words, _marked(in_title), _pair(words[:-1], words[1:])
-    return WordTerms(*(_row_of(hashes).astype(np.uint32) for hashes in terms))
+    packed = _packed([title.encode(), text.encode()])
+    terms, uses, (in_title, in_all) = _terms_and_last_uses(*packed, pairs)
+    paired = max(in_all - 1, 0) if pairs else 0
+    words, stems = uses[_WORD, :in_all], uses[_STEM, :in_all]
+    return WordTerms(terms, words, stems, uses[_IN_TITLE, :in_title], uses[_PAIR, :paired])
 
 
-def _hashes(cleaned: str) -> Hashes:
-    utf8 = np.frombuffer(cleaned.encode(), np.uint8)
-    words = np.empty(len(utf8) + 1, np.uint64)
-    return words[: _hash_text(utf8, character_kinds(), words)]
+def _packed(pieces: Sequence[bytes]) -> tuple[Bytes, NDArray[np.int64], int]:
+    """The pieces in one array, the edges between them, and the size of the longest."""
+    sizes = list(map(len, pieces))
+    edges = np.fromiter(accumulate(sizes, initial=0), np.int64, len(sizes) + 1)
+    return np.frombuffer(bytearray().join(pieces), np.uint8), edges, max(sizes, default=0)
 
 
-@kernel
-def _hash_text(utf8: Bytes, kinds: Bytes, words: Hashes) -> int:
-    return _hash_words(utf8, kinds, words)
+def _terms_and_last_uses(
+    utf8: Bytes, edges: NDArray[np.int64], longest: int, pairs: bool
+) -> tuple[Terms, TermRows, tuple[int, int]]:
+    """Of all titles and then all texts. The last review's counts of words come last."""
+    reviews, room = len(edges) // 2, 2 * longest
+    # A word gives at most three terms for each of its bytes.
+    rows, starts = np.empty(3 * len(utf8) + 1, np.uint32), np.zeros(reviews + 1, np.int64)
+    terms = Terms(rows, starts, np.empty((reviews, BODY + 1), np.int64))
+    uses, words = np.empty((_IN_TITLE + 1, room), np.uint32), Words.with_room(room)
+    counts = _find_terms(utf8, edges, character_kinds(), pairs, words, uses, _SCRATCH.seen, terms)
+    return Terms(rows[: starts[-1]], starts, terms.zone_ends), uses, counts
 
 
 @kernel
 def _find_terms(
     utf8: Bytes,
-    ends: NDArray[np.int64],
+    edges: NDArray[np.int64],
     kinds: Bytes,
     pairs: bool,
-    words: Hashes,
+    words: Words,
+    uses: TermRows,
     seen: Hashes,
     terms: Terms,
-) -> None:
-    for review in range(len(terms.starts) - 1):
-        title = utf8[ends[2 * review] : ends[2 * review + 1]]
-        text = utf8[ends[2 * review + 1] : ends[2 * review + 2]]
-        in_title = _hash_words(title, kinds, words)
-        in_all = in_title + _hash_words(text, kinds, words[in_title:])
+) -> tuple[int, int]:
+    in_title = in_all = 0
+    reviews = len(terms.zone_ends)
+    for review in range(reviews):
+        in_all = 0
+        for piece in range(review, 2 * reviews, reviews):
+            in_title = in_all
+            in_all = read_words(utf8, edges[piece], edges[piece + 1], kinds, words, in_all)
+        _find_uses(words, in_title, in_all, pairs, uses)
 
         rows, count = terms.rows[terms.starts[review] :], 0
-        for word in words[:in_all]:
-            count = _add_once(word, rows, count, seen)
-        for word in words[:in_title]:
-            count = _add_once(_marked(word), rows, count, seen)
-        for first in range(in_all - 1 if pairs else 0):
-            count = _add_once(_pair(words[first], words[first + 1]), rows, count, seen)
+        ending = max(in_all - ENDING_WORDS, in_title)
+        for zone, (first, end) in enumerate(((0, in_title), (ending, in_all), (in_title, ending))):
+            for kind in range(_PAIR + 1):
+                count = _add_new(uses[kind, first:end], rows, count, seen)
+            if zone == ENDING:  # whose weight suits the title's marked words too
+                count = _add_new(uses[_IN_TITLE, :in_title], rows, count, seen)
+            terms.zone_ends[review, zone] = count
 
         for row in rows[:count]:
             seen[row >> np.uint32(6)] = 0
         terms.starts[review + 1] = terms.starts[review] + count
+    return in_title, in_all
 
 
 @part
-def _hash_words(utf8: Bytes, kinds: Bytes, words: Hashes) -> int:
-    """Write each word's hash, a polynomial in its code points, to `words`. Returns how many."""
-    at, count, word, before = _ZERO, _ZERO, _ZERO, np.uint8(GAP)
-    while at < np.uint64(len(utf8)):
-        character, at = _read_character(utf8, at)
-        kind = kinds[character]
-        if kind >= MARK:
-            if kind == MARK:
-                word = word * _BASE + character
-            continue
-        # No branch on a word's end, which a processor cannot predict: the word so far is always
-        # written, and is overwritten unless it has ended.
-        goes_on = (before == LETTER) & (kind == LETTER)
-        words[count] = word
-        count += np.uint64(before != GAP) - np.uint64(goes_on)
-        word = word * (_BASE * np.uint64(goes_on)) + character
-        before = kind
-    words[count] = word
-    return int(np.int64(count)) + int(before != GAP)
+def _find_uses(words: Words, in_title: int, in_all: int, pairs: bool, uses: TermRows) -> None:
+    negated_clause, scope_end = np.uint64(0), 0
+    for number in range(in_all):
+        w = np.uint64(number)
+        word, (stem, has_stem) = word_at(words, w), stem_at(words, w)
+        is_negated = (number < scope_end) & (words.clauses[w] == negated_clause)
+        mark = _NEGATED_MARK * np.uint64(is_negated)
+        if pairs and negates(word):
+            negated_clause, scope_end = words.clauses[w], number + 1 + SCOPE_WORDS
+
+        uses[_WORD, w] = uses[_PAIR, w] = _row_of(word ^ mark)
+        uses[_STEM, w] = _row_of((stem ^ _STEM_MARK if has_stem & pairs else word) ^ mark)
+        if pairs and number + 1 < in_all:
+            uses[_PAIR, w] = _row_of((word * _PAIR_BASE + word_at(words, w + np.uint64(1))) ^ mark)
+        if number < in_title:
+            uses[_IN_TITLE, w] = _row_of(word ^ _TITLE_MARK ^ mark)
 
 
 @part
-def _read_character(utf8: Bytes, at: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The code point that starts at a byte, with A-Z lowered, and where the next one starts."""
-    lead = utf8[at]
-    if lead < 0x80:
-        return _LOWER[lead], at + np.uint64(1)
-    length = 2 + int(lead >= 0xE0) + int(lead >= 0xF0)
-    character, end = int(lead) & (0x7F >> length), at + np.uint64(length)
-    for byte in utf8[at + np.uint64(1) : end]:
-        character = character << 6 | int(byte) & 0x3F
-    return np.uint64(character), end
-
-
-@part
-def _marked(title_word: H) -> H:
-    return title_word ^ _IN_TITLE
-
-
-@part
-def _pair(first: H, second: H) -> H:
-    return first * _PAIR + second
-
-
-@part
-def _row_of(term: H) -> H:
+def _row_of(term: np.uint64) -> np.uint64:
     return ((term ^ term >> np.uint64(32)) * _GOLDEN) >> np.uint64(64 - TERM_BITS)
 
 
 @part
-def _add_once(term: np.uint64, rows: TermRows, count: int, seen: Hashes) -> int:
-    """Append the term's row to `rows[:count]` unless its bit in `seen` is set; the new count."""
-    row = _row_of(term)
-    cell, bit = row >> np.uint64(6), np.uint64(1) << (row & np.uint64(63))
-    is_new = bool(seen[cell] & bit == 0)
-    seen[cell] |= bit
-    rows[np.uint64(count)] = row
-    return count + is_new
+def _add_new(uses: TermRows, rows: TermRows, count: int, seen: Hashes) -> int:
+    """Append to `rows[:count]` each use whose bit in `seen` is not yet set; the new count."""
+    for row in uses:
+        cell, bit = row >> np.uint64(6), np.uint64(1) << (row & np.uint64(63))
+        is_new = bool(seen[cell] & bit == 0)
+        seen[cell] |= bit
+        rows[np.uint64(count)] = row
+        count += is_new
+    return count

@@ -8,12 +8,16 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-# The kinds of character.
+from worker.model.tags import without_tags
+
+# The kinds of character. Of the first five, the odd ones end a clause.
 GAP = 0  # ends a word
-LETTER = 1  # starts or continues a word
+STOP = 1  # is a gap
 ALONE = 2  # is a word by itself
-MARK = 3  # belongs to the character before it, as accents and Thai vowel signs do
-SILENT = 4  # is skipped, as soft hyphens and emoji skin tones are
+LONE_STOP = 3  # is one too
+LETTER = 4  # starts or continues a word
+MARK = 5  # belongs to the character before it, as accents and Thai vowel signs do
+SILENT = 6  # is skipped, as soft hyphens and emoji skin tones are
 
 _KIND_OF_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK, "So": ALONE, "Cf": SILENT}
 
@@ -26,6 +30,7 @@ _UNSPACED = [
     (0xAC00, 0xD7AF),  # Hangul, which has spaces but joins endings to its words
     (0xF900, 0xFAFF),  # more Han
 ]
+_SIGNS = (ALONE, "/*"), (LONE_STOP, "!?"), (STOP, ".,;:。、،؛؟।")
 _EXCEPTIONS = [
     (0x02BC, 0x02BC, GAP),  # an apostrophe that Unicode calls a letter
     (0x0307, 0x0307, SILENT),  # the dot that case folding leaves on Turkish İ
@@ -37,21 +42,15 @@ _EXCEPTIONS = [
     (0x1F3FB, 0x1F3FF, SILENT),  # skin tones
     (0x20000, 0x3FFFF, ALONE),  # rare Han
     (0xE0000, 0xE01EF, SILENT),  # tags, more variation selectors
-    *((ord(character), ord(character), ALONE) for character in "!?/*"),
+    *((ord(character), ord(character), kind) for kind, some in _SIGNS for character in some),
 ]
 
-# A tag has only a name or has an attribute with a value, so "price<value, size>mine" is no tag.
-_TAG = re.compile(
-    r"""<(?: (?:script|style)\b [^<>]*+ > [^<]*+ </\w+          # with its code
-           | /? [A-Za-z][\w:-]*+ (?:\s [^<>=]*+ = [^<>]*+)? \s*+ /?
-           | ! [^<>]*+                                         # a comment or a doctype
-         )>""",
-    re.VERBOSE,
-)
 # `html.unescape` alone would also read the "&not" of "pens&notes".
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w{1,32};)")
 # A word, in a text's kinds.
-_WORD = re.compile(b"%c[%c%c%c]*|%c[%c%c]*" % (LETTER, LETTER, MARK, SILENT, ALONE, MARK, SILENT))
+_WORD = re.compile(
+    b"%c[%c%c%c]*|[%c%c][%c%c]*" % (LETTER, LETTER, MARK, SILENT, ALONE, LONE_STOP, MARK, SILENT)
+)
 # Normalising holds the GIL for a time that is quadratic in a run of accents, so it gets pieces.
 _PIECE = re.compile(r".{1,250}\S{0,50}", re.DOTALL)
 
@@ -62,16 +61,20 @@ def clean(text: str) -> str:
     >>> clean("Straße<br />caf&eacute; ＯＫ")
     'strasse café ok'
     """
-    if (text := without_html(text)).isascii():
+    return without_tags(folded(text))
+
+
+def folded(text: str) -> str:
+    """Clean but for its tags, which `find_terms` blanks for a whole batch at once."""
+    if (text := _unescaped(text) if "&" in text else text).isascii():
         return text
-    pieces = _PIECE.findall(text.replace("™", " "))  # which NFKC would join to its word, as TM
+    # NFKC would join ™ to its word, as TM, and make a tag of a heading in wide brackets.
+    pieces = _PIECE.findall(text.replace("™", " ").replace("＜", "〈").replace("﹤", "〈"))
     return "".join([piece if piece.isascii() else _fold(piece) for piece in pieces])
 
 
 def without_html(text: str) -> str:
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
-    return _TAG.sub(" ", text) if "<" in text else text
+    return without_tags(_unescaped(text))
 
 
 def word_spans(cleaned: str) -> list[tuple[int, int]]:
@@ -84,9 +87,13 @@ def word_spans(cleaned: str) -> list[tuple[int, int]]:
     return [word.span() for word in _WORD.finditer(kinds.tobytes())]
 
 
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), text)
+
+
 def _fold(piece: str) -> str:
-    folded = unicodedata.normalize("NFKC", piece).casefold()
-    return folded.replace("ı", "i")  # Turkish, whose capital I has just become i
+    lower = unicodedata.normalize("NFKC", piece).casefold()
+    return lower.replace("ı", "i")  # Turkish, whose capital I has just become i
 
 
 @functools.cache
