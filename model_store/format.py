@@ -3,12 +3,14 @@
 from model_store.errors import StoreError
 
 # Raise this, with a migration, on any change to the keys, their values, the rows or the terms.
-FORMAT = 1
+FORMAT = 2
+# Format 1 has a shorter global row, which the learner extends. The next commit makes it format 2.
+_READABLE = b"1", b"2"
 
 
 def check_format(found: bytes, description: str) -> None:
-    if found != str(FORMAT).encode():
+    if found not in _READABLE:
         raise StoreError(
             f"{description} has format {found[:20].decode(errors='replace')}, and this starcast "
-            f"reads format {FORMAT}; upgrade starcast"
+            f"reads formats up to {FORMAT}; upgrade starcast"
         )

@@ -158,6 +158,7 @@ class RedisStore:
             transaction.add("HSET", keys.outbox, version, commit.messages)
         transaction.set_fields(keys.header, commit.header._asdict())
         transaction.set_fields(keys.header, {"version": version, "learned_count": learned_count})
+        transaction.set_fields(keys.header, {"format": FORMAT})
 
         transaction.apply(self._connection, self.lease.token, loaded.version)
         if folds:

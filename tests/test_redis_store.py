@@ -212,8 +212,8 @@ def test_with_composes_settings_a_commit_outlives_a_kill_of_redis(redis_server, 
 
 
 def test_a_later_format_is_refused(store, redis_client, keys):
-    redis_client.hset(keys.header, "format", 2)
-    with pytest.raises(StoreError, match="has format 2"):
+    redis_client.hset(keys.header, "format", 3)
+    with pytest.raises(StoreError, match="has format 3"):
         store.header()
 
 

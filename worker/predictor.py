@@ -36,7 +36,7 @@ class Predictor:
         self.settings = Settings.decode(header.settings)
         self.tally = Tally.decode(header.tally)
         self.learner = learner_for(self.settings)
-        self._shared = np.frombuffer(header.shared_row, np.float32).copy()
+        self._shared = self.learner.open_shared(np.frombuffer(header.shared_row, np.float32))
         self._translator = Translator(self.settings.scale)
 
     @staticmethod

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from model_store.redis_keys import Keys
 from producers.events import Review, Star
 from tests.driving import feed, in_process, in_process_json, write_dump
 from worker.engine import Engine
@@ -16,6 +17,12 @@ from worker.live.outbox import unpack
 FOLDER = Path(__file__).with_name("format-1")
 QUESTION = "The sound is superb. 音が良い", "--reviewer", "reviewer-3", "--product", "product-1"
 COUNTS = "scale", "reviews", "rated", "waiting_reviews", "waiting_stars", "rmse", "rolling_rmse"
+# What is stored must come back exactly. Format 2 reads the same weights with zones and negation,
+# so a new prediction may move by 0.1 of a star, and with it the errors that include it.
+TOLERANCES = {
+    "live": {"predicted": 0.1, "then": 0.1, "rmse after": 0.001},
+    "replayed": {"rmse": 0.001, "rolling_rmse": 0.001, "gain": 0.001},
+}
 
 
 def fill_redis(client, name):
@@ -59,7 +66,12 @@ def replayed(folder):
 @pytest.fixture
 def expected():
     text = (FOLDER / "expected.json").read_text("utf-8")
-    return json.loads(text, parse_float=lambda digits: pytest.approx(float(digits), rel=1e-6))
+    found = json.loads(text)
+    for part, tolerances in TOLERANCES.items():
+        for key, value in found[part].items():
+            if isinstance(value, float):
+                found[part][key] = pytest.approx(value, abs=tolerances.get(key, 1e-6))
+    return found
 
 
 @pytest.mark.usefixtures("in_redis")
@@ -70,6 +82,20 @@ def test_a_live_model_opens(open_store, redis_client, name, expected, copy):
     else:
         in_process("import", FOLDER / "shop.model")
     assert answers(open_store()) == expected["live"]
+
+
+@pytest.mark.usefixtures("in_redis")
+def test_the_first_commit_makes_it_a_format_that_an_older_starcast_refuses(
+    open_store, redis_client, name
+):
+    fill_redis(redis_client, name)
+    store, header = open_store(), Keys.of(name).header
+    assert store.lease.acquire()
+    engine = Engine(store)
+    assert redis_client.hget(header, "format") == b"1"
+    feed(engine, [Star("waits", 2)])
+    assert redis_client.hget(header, "format") == b"2"
+    assert len(store.header().shared_row) == engine.learner.new_shared.nbytes
 
 
 def test_a_replay_goes_on(tmp_path, expected):

@@ -40,8 +40,8 @@ def test_a_file_that_is_damaged_cut_short_or_newer_is_refused(saved, tmp_path):
         with pytest.raises(StoreError, match="not a model file, or is damaged"):
             load(path)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("format", "2")
-    with pytest.raises(StoreError, match=r"has format 2.*upgrade"):
+        archive.writestr("format", "3")
+    with pytest.raises(StoreError, match=r"has format 3.*upgrade"):
         load(path)
 
 
