@@ -31,7 +31,7 @@ def test_reading_sums_each_column_by_the_terms_values(d):
 def test_a_step_moves_each_factor_once_and_fades_only_above_the_floor(d):
     table, step, s, floor = random_table(d), np.linspace(-1, 2, d), 0.7, 0.02
     p, sigma, expected = table[BAG.terms, :d], table[BAG.terms, d:], table.copy()
-    delta = np.minimum(lexicon.SHRINK * sigma * BAG.x**2 / s, 0.5) * (sigma > floor)
+    delta = sigma * min(lexicon.SHRINK * BAG.x**2 / s, 0.5) * (sigma > floor)
     expected[BAG.terms, :d] = (p + sigma * X[:, None] * step) * (1 - delta / 2)
     expected[BAG.terms, d:] = np.maximum(sigma * (1 - delta), floor)
     lexicon.learn(table, BAG, step, s, floor, coming=BAG.terms[:0])

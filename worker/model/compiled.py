@@ -15,7 +15,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Without numba's runtime a function cannot allocate, and its array views cost nothing: with it,
 # each view of a row is an atomic reference count.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# "contract" lets a product and a sum be one instruction. It changes no order of additions.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS["no_cfunc_wrapper"] = True  # Nothing calls them from C, and it takes time to compile.
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 

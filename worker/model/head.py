@@ -112,10 +112,11 @@ def predict(head: Head, window: Window, inputs: Floats, logits: Floats, chances:
         for row in range(window.head_rows):
             logits[row] += head.weights[np.uint64(row * len(inputs) + entry)] * value
 
-    highest = -math.inf
+    highest, is_fine = -math.inf, len(chances) > len(logits)
     for star in range(len(chances)):
         g0 = (star - window.first) * (4 / window.width) - 2
-        chances[star] = g0 * (2 * inputs[0] - g0) + read_rows(window, star, logits)
+        learned = read_rows(window, star, logits) if is_fine else logits[star]
+        chances[star] = g0 * (2 * inputs[0] - g0) + learned
         highest = max(highest, chances[star])
 
     total = 0.0
@@ -148,8 +149,10 @@ def nearest_row(window: Window, place: float) -> int:
 @part
 def gather_chances(window: Window, chances: Floats, per_row: Floats) -> None:
     """P for each head row. A star between two rows is split between them."""
-    per_row[:] = 0
-    for star in range(len(chances)):
+    is_fine = len(chances) > len(per_row)
+    for row in range(len(per_row)):
+        per_row[row] = 0.0 if is_fine else chances[row]
+    for star in range(len(chances) if is_fine else 0):
         _deposit(window, star, chances[star], per_row)
 
 

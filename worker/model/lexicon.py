@@ -16,8 +16,7 @@ from worker.model.learner import Bag, Floats, Weights
 from worker.model.terms import TERM_ROWS, TermRows
 
 ZONE_WEIGHTS = 2.5, 1.5, 1.0  # of the title, the ending and the body
-SHRINK = 10.0  # δₖ = SHRINK · σₖ x² / S
-MAX_SHRINK = np.float32(0.5)
+SHRINK, MAX_SHRINK = 10.0, 0.5  # δₖ = σₖ · min(SHRINK · x² / S, MAX_SHRINK)
 # A term's first steps are large, and mostly the noise of the reviews that it happened to be in.
 # So its factors lose this share of what its variance loses.
 FADING = np.float32(0.5)
@@ -76,7 +75,7 @@ def learn(table: Weights, bag: Bag, step: Floats, s: float, floor: float, coming
     The table is larger than the processor's cache, so the `coming` rows are fetched meanwhile.
     """
     d, fetched = len(step), np.uint64(0)
-    shrink, least = np.float32(SHRINK * bag.x * bag.x / s), np.float32(floor)
+    shrink, least = np.float32(min(SHRINK * bag.x**2 / s, MAX_SHRINK)), np.float32(floor)
     for first in range(0, d, 3):
         f, g, h = _three_from(first, d)
         for zone, weight in enumerate(ZONE_WEIGHTS):
@@ -88,7 +87,7 @@ def learn(table: Weights, bag: Bag, step: Floats, s: float, floor: float, coming
                     prefetch(table[coming[fetched]])
                     fetched += np.uint64(1)
                 p_f, p_g, p_h, sigma = table[k, f], table[k, g], table[k, h], table[k, np.uint64(d)]
-                delta = min(shrink * sigma, MAX_SHRINK) * np.float32(sigma > least)
+                delta = shrink * sigma if sigma > least else _ZERO
                 kept = _ONE - FADING * delta
                 table[k, f] = (p_f + sigma * by_f) * kept
                 table[k, g] = (p_g + sigma * by_g) * kept

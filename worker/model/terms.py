@@ -13,7 +13,7 @@ from worker.model.negation import SCOPE_WORDS, negates
 from worker.model.tags import Bytes, blank_tags
 from worker.model.text import character_kinds, folded
 from worker.model.titles import clean_title
-from worker.model.words import Hashes, Words, read_words, stem_at, word_at
+from worker.model.words import Hashes, Words, clause_at, read_words, stem_at, word_at
 
 TERM_BITS = 21
 TERM_ROWS = 1 << TERM_BITS
@@ -163,10 +163,10 @@ def _find_uses(words: Words, in_title: int, in_all: int, pairs: bool, uses: Term
     for number in range(in_all):
         w = np.uint64(number)
         word, (stem, has_stem) = word_at(words, w), stem_at(words, w)
-        is_negated = (number < scope_end) & (words.clauses[w] == negated_clause)
+        is_negated = (number < scope_end) & (clause_at(words, w) == negated_clause)
         mark = _NEGATED_MARK * np.uint64(is_negated)
         if pairs and negates(word):
-            negated_clause, scope_end = words.clauses[w], number + 1 + SCOPE_WORDS
+            negated_clause, scope_end = clause_at(words, w), number + 1 + SCOPE_WORDS
 
         uses[_WORD, w] = uses[_PAIR, w] = _row_of(word ^ mark)
         uses[_STEM, w] = _row_of((stem ^ _STEM_MARK if has_stem & pairs else word) ^ mark)
