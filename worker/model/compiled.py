@@ -7,13 +7,17 @@ from typing import Any, TypeVar, cast
 
 import numba
 import xxhash
-from numba.extending import register_jitable
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Without numba's runtime a function cannot allocate, and its array views cost nothing: with it,
 # each view of a row is an atomic reference count.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# "contract" lets a product and a sum be one instruction. It changes no order of additions.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS["no_cfunc_wrapper"] = True  # Nothing calls them from C, and it takes time to compile.
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
@@ -32,3 +36,19 @@ def kernel(function: F) -> F:
 def part(function: F) -> F:
     """Let kernels call a function. Called from Python, it is still plain Python."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer, number = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.bitcast(data, pointer), number(0), number(2), number(1)])
+
+    return numba.void(array), emit
+
+
+# In a kernel, asks the processor for an array's first entry, and does not wait for it.
+prefetch = cast(Callable[[Any], None], _prefetch)
