@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.measure import read_reviews, starcast
 from benchmarks.streams import STARS, print_row
 from benchmarks.suite.peers import vowpal
-from benchmarks.suite.peers.terms import star_of
+from benchmarks.suite.peers.terms import same_terms, star_of, usual_terms
 from benchmarks.suite.tables import print_head, verdict
 
 TARGET_GAINS = np.array([0.1, 0.2])
@@ -23,7 +23,7 @@ def errors(stars, ratings, whole_stars):
     return np.array([np.sqrt(np.mean((ratings - stars) ** 2)), np.mean(abs(whole_stars - stars))])
 
 
-def of_both(stream, folder):
+def of_both(stream, folder, terms_of):
     """Ours, and Vowpal Wabbit's with each setting."""
     written, tokenised, labels = (folder / f"accuracy.{kind}" for kind in ("jsonl", "vw", "txt"))
     dump = Path(os.environ["STARCAST_DATA"], f"{stream}.jsonl.gz")
@@ -31,7 +31,7 @@ def of_both(stream, folder):
     reviews = read_reviews(written)
     columns = "rating", "predicted_rating", "predicted_star"
     stars, *ours = (np.array([review[key] for review in reviews]) for key in columns)
-    vowpal.write(tokenised, [reviews], STARS[stream])
+    vowpal.write(tokenised, [reviews], STARS[stream], terms_of)
     theirs = []
     for setting in vowpal.SETTINGS:
         vowpal.learn(tokenised, len(reviews), folder, setting, "--predictions", labels)
@@ -41,10 +41,15 @@ def of_both(stream, folder):
 
 
 def measure(session):
-    print_head("RMSE / star MAE", "starcast", "Vowpal Wabbit", "Gain", "Its best settings")
+    _compare(session, "Vowpal Wabbit on words and pairs", usual_terms)
+    _compare(session, "Vowpal Wabbit on starcast's terms", same_terms)
+
+
+def _compare(session, peer, terms_of):
+    print_head("RMSE / star MAE", "starcast", peer, "Gain", "Its best settings")
     gains = []
     for stream in STARS:
-        ours, theirs = of_both(stream, session.folder)
+        ours, theirs = of_both(stream, session.folder, terms_of)
         best = theirs.min(axis=0)
         gains.append(1 - ours / best)
         settings = " / ".join(

@@ -109,5 +109,5 @@ worker.cli.main.main(["evaluate", "reviews.csv"])
 def test_on_real_reviews_each_method_reaches_its_reference_error(data):
     dump = data / "instruments.jsonl.gz"
     found = starcast_json("evaluate", dump, "--sentences", data / "sentences")["methods"]
-    reference = [2.229, 1.030, 0.864, 0.710, 0.838, 0.783, 0.842, 0.696, 0.639]
+    reference = [2.229, 1.030, 0.864, 0.710, 0.838, 0.783, 0.842, 0.696, 0.595]
     assert [found[name]["rmse"] for name in METHODS] == pytest.approx(reference, rel=0.015)

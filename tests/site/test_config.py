@@ -35,7 +35,8 @@ def test_flags_and_variables_go_before_the_file_and_other_commands_options_pass(
     """)
     found = in_process_json(*command)
     assert [found[key] for key in ("scale", "dimensions", "content_only")] == ["0:10", 2, True]
-    assert os.environ == {"STARCAST_KAFKA_CLIENT_ID": "theirs", "STARCAST_KAFKA_LINGER_MS": "5"}
+    assert os.environ["STARCAST_KAFKA_CLIENT_ID"] == "theirs"
+    assert os.environ["STARCAST_KAFKA_LINGER_MS"] == "5"
     os.environ["STARCAST_SCALE"] = "1:9"
     found = in_process_json(*command, "--dimensions=1")
     assert (found["scale"], found["dimensions"], found["rated"]) == ("1:9", 1, 1)

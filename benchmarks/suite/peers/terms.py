@@ -1,4 +1,4 @@
-"""A review as the peers learn it: starcast's kinds of term as text, and its star in [-2, 2]."""
+"""A review as the peers learn it: its terms as text, and its star in [-2, 2]."""
 
 import math
 import re
@@ -8,11 +8,23 @@ _TAG = re.compile(r"</?[a-z][^<>]*>")
 _WORD = re.compile(r"[^\W_]+|[!?/*]")
 
 
-def terms_of(review):
-    """Its distinct words, title words and word pairs, and the value that each of them has."""
+def same_terms(review):
+    """starcast's own, with its stems and negation, by their rows; and the value that each has."""
+    from worker.model.terms import find_terms  # A peer that needs none does not wait for numba.
+
+    rows = find_terms([review.get("title") or ""], [review.get("text") or ""]).rows
+    return _valued(list(map(str, rows.tolist())))
+
+
+def usual_terms(review):
+    """Its distinct words, title words and word pairs, as a peer's user would give them."""
     title, text = (_words(review.get(key) or "") for key in ("title", "text"))
     words = title + text
-    terms = dict.fromkeys([*words, *map("^".__add__, title), *map("_".join, pairwise(words))])
+    terms = [*words, *map("^".__add__, title), *map("_".join, pairwise(words))]
+    return _valued(dict.fromkeys(terms))
+
+
+def _valued(terms):
     return terms, 1 / math.sqrt(len(terms) or 1)
 
 

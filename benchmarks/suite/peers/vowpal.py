@@ -5,7 +5,7 @@ import re
 import sys
 
 from benchmarks.measure import run
-from benchmarks.suite.peers.terms import label_of, terms_of
+from benchmarks.suite.peers.terms import label_of, same_terms
 from benchmarks.suite.tables import rate
 
 # The first is the one that is timed: it is among the most accurate, and does the least work.
@@ -27,12 +27,12 @@ SETTINGS = [
 _RESERVED = re.compile(r"[\s:|]")
 
 
-def write(path, copies, stars):
+def write(path, copies, stars, terms_of=same_terms):
     """Each of the copies is a list of the same texts, so they are tokenised once."""
     texts = None
     with path.open("w", encoding="utf-8") as file:
         for reviews in copies:
-            texts = texts or list(map(_text, reviews))
+            texts = texts or [_text(*terms_of(review)) for review in reviews]
             for review, text in zip(reviews, texts, strict=True):
                 who, what = (_RESERVED.sub("_", review[k]) for k in ("reviewer_id", "product_id"))
                 file.write(f"{label_of(review['rating'], stars):.6g} |u {who} |p {what} {text}\n")
@@ -47,6 +47,5 @@ def learn(path, count, folder, setting=SETTINGS[0], *more):
     return rate(process, counts["total_learn_calls"], count)
 
 
-def _text(review):
-    terms, value = terms_of(review)
+def _text(terms, value):
     return f"|t:{value:.5g} {' '.join(terms)}"  # One value for all is the fastest to parse.
