@@ -184,7 +184,7 @@ class RedisStore:
     def _write_terms(self, entry: bytes, fold: Fold | None) -> Transaction:
         keys, pieces = self._keys, fold.pieces if fold else ()
         # A whole snapshot leaves no log, so its entry need not be sent.
-        entries = [] if fold and fold.ends and not fold.first else [entry]
+        entries = [] if fold and fold.ends and not fold.first else [memoryview(entry)]
         transaction = Transaction(keys, [*entries, *pieces])
         if fold and not fold.first:
             transaction.add("UNLINK", keys.next_snapshot)  # An earlier holder may have begun one.

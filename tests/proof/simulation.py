@@ -5,6 +5,7 @@ resumes it may name a fault for that step.
 """
 
 import secrets
+from concurrent.futures import Executor, Future
 from contextlib import closing, suppress
 
 import redis
@@ -30,6 +31,16 @@ FAULTS = ["crash", "request lost", "reply lost", "request late"]
 TERM_ROWS = 32  # so few that the log is folded every few commits
 
 
+class _NoThread(Executor):
+    def __init__(self, _):
+        pass
+
+    def submit(self, work, *arguments):
+        future = Future()
+        future.set_result(work(*arguments))
+        return future
+
+
 def simulate(patch):
     """Put the clock and the network under the simulation's control. `patch` is monkeypatch's."""
 
@@ -42,6 +53,8 @@ def simulate(patch):
     patch(lexicon, "TERM_ROWS", TERM_ROWS)
     patch(term_log, "SNAPSHOT_PIECE_BYTES", 200)
     patch(intake, "MAX_BATCH_RECORDS", 3)
+    patch(outbox, "ThreadPoolExecutor", _NoThread)
+    patch(outbox, "MAX_PUT_OFF_S", 0)
     patch(redis_url, "_FIXED", redis_url._FIXED | {"connection_class": _Wire})
     # A lease ends only when the simulation says so, and its holder is not told.
     patch(lease, "LEASE_MS", 3_600_000)

@@ -12,8 +12,8 @@ from worker.live.merge import Lane, Record, merge
 from worker.live.resume import READ_ON, OnLoss, resume
 from worker.offsets import Offsets, Place, TopicOffsets
 
-MAX_BATCH_RECORDS = 8000
-MAX_BATCH_BYTES = 8 << 20
+MAX_BATCH_RECORDS = 16_000
+MAX_BATCH_BYTES = 16 << 20
 POLL_MS = 100
 LOOK_EVERY_S = 1.0
 

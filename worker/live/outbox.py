@@ -4,11 +4,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import Any, NamedTuple
 
 import msgspec
 from kafka import KafkaProducer, errors
-from kafka.future import Future
+from kafka.future import Future as KafkaFuture
 
 from model_store.contract import Store
 from producers.cluster import may_pass
@@ -20,6 +22,7 @@ log = logging.getLogger(__name__)
 
 MAX_UNCONFIRMED_BYTES = 8 << 20
 COMPLAIN_EVERY_S = 10.0
+MAX_PUT_OFF_S = 0.5
 
 _DECODER = msgspec.msgpack.Decoder(list[Message])
 _REFUSALS = (
@@ -37,15 +40,19 @@ def unpack(packed: bytes) -> list[Message]:
     return _DECODER.decode(packed)
 
 
+_Sends = deque[tuple[Any, Message]]  # each with kafka-python's future
+
+
 class _InFlight(NamedTuple):
     version: str
     size: int
-    sends: deque[tuple[Any, Message]]  # each with kafka-python's future
+    sends: Future[_Sends]
 
 
 class Outbox:
     def __init__(self, producer: KafkaProducer, topics: Topics, store: Store) -> None:
         self._producer, self._topics, self._store = producer, topics, store
+        self._thread, self._good_moment = ThreadPoolExecutor(1), Event()
         self._in_flight: deque[_InFlight] = deque()
         self._bytes = 0
         self._leftovers: set[str] = set()
@@ -69,19 +76,27 @@ class Outbox:
             self.send(version, packed)
             self._leftovers.add(version)
 
-    def send(self, version: str, packed: bytes) -> None:
+    def send(self, version: str, packed: bytes, *, at_leisure: bool = False) -> None:
+        """On a thread. `at_leisure`, that waits for `make_room`."""
         if not packed:
             return
-        sends = deque((self._send(message), message) for message in unpack(packed))
+        self._good_moment.clear()
+        sends = self._thread.submit(self._send_all, packed, MAX_PUT_OFF_S * at_leisure)
         if self.empty:
             self._moved_s = time.monotonic()
         self._in_flight.append(_InFlight(version, len(packed), sends))
         self._bytes += len(packed)
 
+    def make_room(self) -> None:
+        """The caller is about to do without the GIL for a while, which sending needs all of."""
+        self._good_moment.set()
+
     def settle(self) -> None:
         """Clear the commits whose messages are all confirmed. A failed send raises, and stays."""
         confirmed = []
-        while self._in_flight and self._all_confirmed(self._in_flight[0].sends):
+        while self._in_flight and (sends := self._in_flight[0].sends).done():
+            if not self._all_confirmed(sends.result()):
+                break
             version, size, _ = self._in_flight.popleft()
             self._bytes -= size
             self._moved_s, self.stuck = time.monotonic(), False
@@ -94,7 +109,15 @@ class Outbox:
             )
             self._moved_s, self.stuck = time.monotonic(), True
 
-    def _all_confirmed(self, sends: deque[tuple[Any, Message]]) -> bool:
+    def close(self) -> None:
+        """What is not yet sent stays in the store, for the next holder of the lease."""
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _send_all(self, packed: bytes, put_off_s: float) -> _Sends:
+        self._good_moment.wait(put_off_s)
+        return deque((self._send(message), message) for message in unpack(packed))
+
+    def _all_confirmed(self, sends: _Sends) -> bool:
         while sends and sends[0][0].is_done:
             future, message = sends.popleft()
             if future.failed() and (smaller := self._in_place_of(message, future.exception)):
@@ -103,11 +126,11 @@ class Outbox:
 
     def _send(self, message: Message) -> Any:
         if not (topic := getattr(self._topics, message.topic)):
-            return Future().success(None)  # It was left by a worker that had the topic on.
+            return KafkaFuture().success(None)  # It was left by a worker that had the topic on.
         try:
             return self._producer.send(topic, message.value, message.key, message.headers)
         except errors.MessageSizeTooLargeError as error:  # for the client's `max_request_size`
-            return Future().failure(error)
+            return KafkaFuture().failure(error)
 
     def _in_place_of(self, message: Message, error: Exception) -> Message | None:
         """No bad message may hold up the stream, even as a dead letter. Other failures raise."""

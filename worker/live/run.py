@@ -3,7 +3,7 @@
 import functools
 import logging
 import math
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -127,7 +127,7 @@ class Worker:
             log.info(
                 "learning %s, scale %s, from %s", store.description, scale, " and ".join(inputs)
             )
-            outbox = Outbox(producer, job.topics, store)
+            outbox = cleanup.enter_context(closing(Outbox(producer, job.topics, store)))
             return Shift(job, engine, intake, outbox, group, self.pulse).work(
                 store.lease, self.stop
             )

@@ -70,6 +70,7 @@ class Shift:
             else:
                 self._pulse.beat("learning" if proven else "waiting")
             if self._outbox.full:
+                self._outbox.make_room()
                 time.sleep(_PAUSE_S)
                 continue
             records, reached = self._intake.next_batch(self._slowness), self._intake.offsets()
@@ -99,6 +100,7 @@ class Shift:
         offsets.moves += bool(flood)
         engine.tally.rejected += len(dead_letters)
         engine.tally.skipped += len(records) - len(events) - len(dead_letters)
+        self._outbox.make_room()  # Hashing, learning and waiting for Redis all release the GIL.
         result = engine.process(engine.prepare(events, [now_s] * len(events)))
         news = self._recorder.note(result, now_s, offsets.lag, len(dead_letters))
 
@@ -116,7 +118,7 @@ class Shift:
             log.warning("%s alarm at star %d: %s", alarm.kind, alarm.model_version, alarm.message)
         if dead_letters and not topics.dead_letters:
             self._last_rejected = messages.describe(dead_letters[-1])
-        self._outbox.send(version, commit.messages)
+        self._outbox.send(version, commit.messages, at_leisure=not self._intake.caught_up)
 
     def _commit_first(self, count: int, records: Sequence[Record], offsets: Offsets) -> None:
         """Even of none, so that a new model has offsets for `seek` to move."""
