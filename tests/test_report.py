@@ -9,8 +9,8 @@ from producers.scale import Scale
 from producers.synthetic import synthetic_reviews
 from tests.driving import in_process_json
 from tests.html_page import MARKUP, Page
-from worker.report import findings
-from worker.report.record import CONTENT_ONLY, PERSONAL, SCORED
+from worker.replay.report import findings
+from worker.replay.report.record import CONTENT_ONLY, PERSONAL, SCORED
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from producers.dump.row import Row
 from producers.timeline import StarDelay
 from worker.engine import Engine, Result
 from worker.replay.prediction_rows import prediction_rows
+from worker.replay.report.record import Record
 from worker.replay.run import replay
 from worker.replay.start import Bookmark, Start
 from worker.replay.stretches import EventClock, Stretch, last_stars, stretches
-from worker.report.record import Record
 from worker.scoreboard import SHAPE, Errors, HistoryGroup, Scoreboard
 from worker.summary import Summary
 from worker.table_file import Write
@@ -88,7 +88,7 @@ class Trial:
 
     def report(self) -> str:
         """As HTML. The trial must have been made with `reports`."""
-        from worker.report.page import replay_page  # Only a report waits for Jinja.
+        from worker.replay.report.page import replay_page  # Only a report waits for Jinja.
 
         return replay_page(
             self._record,

@@ -10,9 +10,9 @@ from producers.scale import Scale
 from worker.engine import Engine
 from worker.pages.axes import Axis
 from worker.pages.render import render
-from worker.report import findings
-from worker.report.record import CONTENT_ONLY, PERSONAL, RUNNING_MEAN, Record, Scored
-from worker.report.words import telling_words
+from worker.replay.report import findings
+from worker.replay.report.record import CONTENT_ONLY, PERSONAL, RUNNING_MEAN, Record, Scored
+from worker.replay.report.words import telling_words
 from worker.scoreboard import gain
 
 

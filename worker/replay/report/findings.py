@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from producers.scale import Scale
 from worker.model.learner import Floats
-from worker.report.record import CONTENT_ONLY, MODELS, NO_PRODUCT, PERSONAL, Scored
+from worker.replay.report.record import CONTENT_ONLY, MODELS, NO_PRODUCT, PERSONAL, Scored
 from worker.scoreboard import HISTORY_STARTS, Errors, ErrorSums, gain, group_names, group_of
 
 POPULARITY_STARTS = (1, 2, 5, 20, 100)
