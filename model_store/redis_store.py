@@ -142,8 +142,8 @@ class RedisStore:
         transaction = self._write_terms(entry, fold)
         transaction.add_each("HDEL", keys.reviewers, commit.erased.reviewers)
         transaction.add_each("HDEL", keys.outbox, commit.erased.outbox)
-        for entry in commit.erased.mismatches:
-            transaction.add("LREM", keys.mismatches, 1, entry)
+        for mismatch in commit.erased.mismatches:
+            transaction.add("LREM", keys.mismatches, 1, mismatch)
         for kind, rows in commit.rows.items():
             transaction.set_fields(getattr(keys, kind), rows)
         self._add_join(transaction, commit)

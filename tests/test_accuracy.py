@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.driving import in_process_json
+from benchmarks.measure import read_reviews
+from producers.events import Review
+from tests.driving import feed, in_process_json, new_engine
 
 # RMSE and star MAE to stay within 0.5% of (adaptive), and 2% of (paper).
 REFERENCE = {
@@ -26,3 +28,11 @@ def test_both_learners_reach_their_reference_error(data, stream):
         assert summary["rejected"] == summary["pending"] == 0
         assert summary["rmse"] <= reference[0] * margin
         assert summary["star_mae"] <= reference[1] * margin
+
+
+def test_many_factors_cost_little(data):
+    reviews = [Review(**each) for each in read_reviews(data / "beers.jsonl.gz")[:2000]]
+    few, many = (new_engine(scale="1:20", dimensions=d) for d in (3, 64))
+    for engine in few, many:
+        feed(engine, reviews)
+    assert many.summary().rmse < 1.04 * few.summary().rmse

@@ -53,7 +53,7 @@ def test_options_come_from_variables_and_no_stars_is_no_error(monkeypatch):
     [
         (["missing.jsonl"], "cannot read missing.jsonl: No such file"),
         (["-", "--scale", "1-5"], "LOW:HIGH"),
-        (["-", "--scale", "1:3"], "the --scale is not the file's"),
+        (["-", "--scale", "1:3"], "1:3 is not the file's --scale"),
         (["-", "--column", "stars=x"], "is not FIELD=NAME"),
         (["-", "--delay", "1d"], "the reviews have no times"),
         (["-", "--predictions", "out.xlsx"], "end its name in .jsonl"),

@@ -63,7 +63,7 @@ def test_a_step_changes_only_the_touched_and_global_rows(learner):
     ]
     commit = engine.process(engine.prepare(batch, [0, 0])).commit
 
-    touched = sorted(find_terms([""], [TEXT], pairs=learner == "adaptive").rows)
+    touched = sorted(find_terms([""], [TEXT], phrases=learner == "adaptive").rows)
     assert np.flatnonzero((table != before).any(axis=1)).tolist() == touched
     assert sorted(commit.changed_terms()) == touched
     for kind, row_id in [("reviewers", "reviewer-1"), ("products", "product-1")]:

@@ -9,8 +9,8 @@ from worker.model.negation import NEGATORS
 from worker.model.terms import ENDING_WORDS, TERM_ROWS, Terms, find_terms
 
 
-def terms(text, title="", pairs=True):
-    return find_terms([title], [text], pairs=pairs).rows.tolist()
+def terms(text, title="", phrases=True):
+    return find_terms([title], [text], phrases=phrases).rows.tolist()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_these_have_the_same_terms(written, plain):
     [("", 0), (" .,", 0), ("a a a", 1), ("8/10 * wow!?", 7), ("बहुत अच्छा", 2), ("ดี ดู", 2)],
 )
 def test_the_number_of_distinct_words(text, count):
-    assert len(terms(text, pairs=False)) == count
+    assert len(terms(text, phrases=False)) == count
 
 
 def test_pairs_keep_their_order_and_run_from_the_title_into_the_text():
@@ -65,7 +65,7 @@ def test_words_of_five_characters_or_more_share_a_stem():
     assert len(set(terms("отличный")) & set(terms("отлично"))) == 1
     assert len(set(terms("great")) & set(terms("greatest"))) == 1
     assert not set(terms("good")) & set(terms("goodness"))
-    assert not set(terms("great", pairs=False)) & set(terms("greatest", pairs=False))
+    assert not set(terms("great", phrases=False)) & set(terms("greatest", phrases=False))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_words_of_five_characters_or_more_share_a_stem():
 def test_a_negation_marks_the_next_four_words_of_its_clause(title, text, is_negated):
     (good,) = terms("good")
     assert (good not in terms(text, title)) == is_negated
-    assert good in terms(text, title, pairs=False)
+    assert good in terms(text, title, phrases=False)
 
 
 def test_each_negator_is_one_word_as_the_kernel_reads_it():
@@ -99,11 +99,11 @@ def test_each_negator_is_one_word_as_the_kernel_reads_it():
 
 
 def test_a_term_is_in_the_first_zone_that_has_it():
-    found = find_terms(["a"], ["a b c d " + "c " * ENDING_WORDS], pairs=False)
+    found = find_terms(["a"], ["a b c d " + "c " * ENDING_WORDS], phrases=False)
     title, ending, body, _ = map(set, np.split(found.rows, found.zone_ends[0]))
     assert title == set(terms("a"))
-    assert ending == set(terms("c", "a", pairs=False)) - title  # with the title's marked word
-    assert body == set(terms("b d", pairs=False))
+    assert ending == set(terms("c", "a", phrases=False)) - title  # with the title's marked word
+    assert body == set(terms("b d", phrases=False))
 
 
 def test_joined_terms_are_those_of_one_batch():
@@ -113,7 +113,7 @@ def test_joined_terms_are_those_of_one_batch():
 
 
 def test_no_tag_runs_from_one_text_into_the_next():
-    found = find_terms(["", ""], ["a <b", "> c"], pairs=False)
+    found = find_terms(["", ""], ["a <b", "> c"], phrases=False)
     assert found.starts.tolist() == [0, 2, 3]
 
 

@@ -72,7 +72,7 @@ def explain(predictor: Predictor, review: Review) -> Explained:
 
 def _stars_by_word(predictor: Predictor, title: str, text: str, total: float) -> Floats:
     """A term counts once, so its uses share it. The two words of a pair get half each."""
-    terms, *uses = terms_by_word(title, text, pairs=predictor.learner.word_pairs)
+    terms, *uses = terms_by_word(title, text, phrases=predictor.learner.reads_phrases)
     bag = Bag(terms.rows, terms.zone_ends[0], term_value(len(terms.rows)))
     by_term = _stars_by_term(predictor, bag, total)[np.argsort(bag.terms)]
     _, term_of_use, counts = np.unique(

@@ -87,7 +87,7 @@ class Predictor:
         return own, bombed
 
     def _find_terms(self, reviews: Sequence[Review]) -> Terms:
-        return terms_of(reviews, pairs=self.learner.word_pairs)
+        return terms_of(reviews, phrases=self.learner.reads_phrases)
 
     def _blank_predictions(self, count: int) -> Floats:
         return np.zeros((count, PROBABILITIES + self.settings.scale.size))
@@ -100,9 +100,9 @@ def as_read(review: Review) -> Review:
     return review
 
 
-def terms_of(reviews: Sequence[Review], *, pairs: bool) -> Terms:
+def terms_of(reviews: Sequence[Review], *, phrases: bool) -> Terms:
     titles = [review.title or "" for review in reviews]
-    return find_terms(titles, [review.text or "" for review in reviews], pairs=pairs)
+    return find_terms(titles, [review.text or "" for review in reviews], phrases=phrases)
 
 
 @functools.lru_cache(maxsize=8)

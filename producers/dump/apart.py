@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import logging
+import signal
 import socket
 import subprocess
 import sys
@@ -27,7 +28,6 @@ if TYPE_CHECKING:  # These wait for numpy, and the process should start at once.
     from producers.dump.reader import Reading
 
 _decode_rows = msgspec.msgpack.Decoder(list[Row]).decode
-_Opened, _Ended = tuple[Scale, str, int | None], tuple[list[str], int, int]
 
 
 class DumpApart:
@@ -70,19 +70,19 @@ class DumpApart:
         on_read: Callable[[int], object],
     ) -> Iterator[Self]:
         self._on_reject, self._on_read = on_reject, on_read
-        self.scale, self.order, self.length = self._ask((names, reading), _Opened)
+        self.scale, self.order, self.length = self._ask((names, reading), wire.Opened)
         yield self
 
     def chunks(self) -> Iterator[list[Row]]:
         while (answer := self._next_answer())[0] == Kind.ROWS:
             yield _decode_rows(answer[1])
-        self.files, self.rejected, self.copies = wire.unpack(answer[1], _Ended)
+        self.files, self.rejected, self.copies = wire.unpack(answer[1], wire.Ended)
 
     def seen(self) -> Seen:
-        """After the last chunk."""
+        """After the last chunk, this is all that can be asked."""
         from producers.dump.identity import Seen
 
-        seen: Seen = self._ask("seen", Seen)
+        seen: Seen = self._ask(None, Seen)
         return seen
 
     def _ask(self, question: object, answer: Any) -> Any:
@@ -113,7 +113,8 @@ class DumpApart:
         try:
             yield
         except (EOFError, ConnectionError):
+            status = self._process.wait()
             raise InputError(
-                f"the process that reads the dump ended with status {self._process.wait()}; "
-                "-9 usually means that the machine ran out of memory"
+                f"the process that reads the dump ended with status {status}"
+                + ", perhaps for lack of memory" * (status == -signal.SIGKILL)
             ) from None

@@ -156,7 +156,7 @@ class Dump:
     def _reject_strays(self, rows: list[Row]) -> None:
         for row in rows:
             reason = f"rating {row.rating:g} is off the scale {self.scale}"
-            self._remarks.reject_row(row, BadRow(reason, "the --scale is not the file's"))
+            self._remarks.reject_row(row, BadRow(reason, f"{self.scale} is not the file's --scale"))
         self._strays += len(rows)
         if self._reading.by_time:
             self._remarks.check()

@@ -60,13 +60,13 @@ def serve(channel: _Channel) -> None:
     names, reading = wire.unpack(channel.questions.get(), tuple[list[str], Reading])
     try:
         with Dump(names, reading, on_reject, on_read) as dump:
-            answer((dump.scale, dump.order, dump.length))
+            answer(wire.Opened(dump.scale, dump.order, dump.length))
             for rows in dump.chunks():
                 channel.unsent.put((Kind.ROWS, msgspec.msgpack.encode(rows)))
     except InputError as error:
         channel.send(Kind.ERROR, str(error))
     else:
-        answer((dump.files, dump.rejected, dump.copies))
+        answer(wire.Ended(dump.files, dump.rejected, dump.copies))
     while channel.questions.get():
         answer(dump.seen())
 

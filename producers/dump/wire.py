@@ -4,15 +4,29 @@ import json
 import socket
 import struct
 from enum import IntEnum
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
+
+from producers.scale import Scale
 
 _HEAD = struct.Struct("<BQ")
 
 
 class Kind(IntEnum):
     QUESTION, ANSWER, ROWS, ERROR, LOG, REJECT, READ = range(7)
+
+
+class Opened(NamedTuple):
+    scale: Scale
+    order: str
+    length: int | None
+
+
+class Ended(NamedTuple):
+    files: list[str]
+    rejected: int
+    copies: int
 
 
 def pack(value: object) -> bytes:

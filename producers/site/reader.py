@@ -41,7 +41,7 @@ class Side(NamedTuple):
 
 
 # The event, or None for a message to skip; and what would be wrong if most messages were like it.
-Reading = tuple[Arrival | None, str | None]
+Meaning = tuple[Arrival | None, str | None]
 _SKIPPED = None, None
 
 
@@ -57,7 +57,7 @@ class Reader:
         mapped = (name.partition(".")[0] for name in site.columns.values())
         self._known, self._registry = _OWN.union(mapped, ["__deleted"]), site.registry
 
-    def read(self, topic: str, key: bytes | None, value: bytes | None) -> Reading:
+    def read(self, topic: str, key: bytes | None, value: bytes | None) -> Meaning:
         """Raises `BadMessage`, or `Away` if the registry is."""
         try:
             message = self.open(key, value)
@@ -74,7 +74,7 @@ class Reader:
             raise BadMessage("the message has no value")
         return Message(change, key, self._registry) if change else None
 
-    def _read(self, topic: str, message: Message) -> Reading:
+    def _read(self, topic: str, message: Message) -> Meaning:
         if not (found := self._side_of(topic, message)):
             return _SKIPPED
         side, cells = found

@@ -31,4 +31,4 @@ def test_any_review_has_distinct_terms_whatever_shares_its_batch(reviews):
 def test_plain_text_has_the_words_that_a_regular_expression_finds(text):
     words = re.findall(r"[a-z0-9]+|[!?/*]", text.lower())
     each = [terms_of("", word)[0] for word in words]
-    assert sorted(find_terms([""], [text], pairs=False).rows) == sorted(set(each))
+    assert sorted(find_terms([""], [text], phrases=False).rows) == sorted(set(each))

@@ -41,7 +41,7 @@ def test_the_words_shown_are_the_words_that_the_model_reads(title, text):
     _, words, stems, title_words, pairs = terms_by_word(*read)
     assert {*words, *stems, *title_words, *pairs} == set(find_terms([title], [text]).rows)
     shown = [each[start:end] for each in read for start, end in word_spans(each)]
-    plain = terms_by_word(*read, pairs=False).words  # with none negated
+    plain = terms_by_word(*read, phrases=False).words  # with none negated
     assert [terms_by_word("", word).words.tolist() for word in shown] == [[row] for row in plain]
 
 

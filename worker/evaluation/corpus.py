@@ -39,7 +39,7 @@ class Corpus(NamedTuple):
     @classmethod
     def of(cls, reviews: Sequence[Review], scale: Scale, shares: Floats) -> "Corpus":
         words, words_and_pairs = (
-            Terms.joined([terms_of(some, pairs=pairs) for some in chunks_of(reviews)])
+            Terms.joined([terms_of(some, phrases=pairs) for some in chunks_of(reviews)])
             for pairs in (False, True)
         )
         bags, sizes = presence(words)[:, vocabulary(words)], np.diff(words.starts)

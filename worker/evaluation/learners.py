@@ -38,7 +38,7 @@ class _Model:
 
     def __init__(self, learner: Learner, corpus: Corpus) -> None:
         self._learner = learner
-        terms = corpus.words_and_pairs if learner.word_pairs else corpus.words
+        terms = corpus.words_and_pairs if learner.reads_phrases else corpus.words
         self._reviews = Reviews(terms, corpus.reviewer, corpus.product)
         self._rows = Rows(
             learner.new_terms(),
@@ -101,7 +101,7 @@ def _frozen(variances: Callable[[Party], Weights], learner: AdaptiveLearner) -> 
 
 def _on_words(learner: AdaptiveLearner) -> Learner:
     """With no pairs, stems or negation."""
-    learner.word_pairs = False
+    learner.reads_phrases = False
     return learner
 
 

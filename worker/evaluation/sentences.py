@@ -60,7 +60,7 @@ class _Classifier:
 
 
 def _words(sentences: Sequence[str]) -> Terms:
-    return find_terms([""] * len(sentences), sentences, pairs=False)
+    return find_terms([""] * len(sentences), sentences, phrases=False)
 
 
 def _read(folder: Path, label: str) -> list[str]:

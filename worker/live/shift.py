@@ -139,6 +139,7 @@ class Shift:
         return False
 
     def _see_messages_off(self) -> None:
+        self._outbox.make_room()
         deadline_s = time.monotonic() + FAREWELL_S
         while not self._outbox.empty:
             if time.monotonic() > deadline_s:

@@ -72,7 +72,7 @@ class SignalScratch(NamedTuple):
 
 
 class AdaptiveLearner:
-    word_pairs = True
+    reads_phrases = True
 
     def __init__(self, dimensions: int, stars: int) -> None:
         self._d, self._stars = dimensions, stars
@@ -149,7 +149,7 @@ def _run(
 
 
 @part
-def _predict(rows: Rows, text: lexicon.Reading, i: int, j: int, work: Scratch) -> float:
+def _predict(rows: Rows, text: lexicon.TermSums, i: int, j: int, work: Scratch) -> float:
     """Leave the scores in `work.h` and P(s) in `work.chances`, and return the mean place."""
     z, h, d = work.z, work.h, len(work.e)
     shared = shared_of(rows.shared, d, len(work.per_head_row))
@@ -229,7 +229,7 @@ def _guard(rows: Rows, j: int, star: float, work: Scratch) -> bool:
 
 
 @part
-def _learn(rows: Rows, text: lexicon.Reading, i: int, j: int, star: float, work: Scratch) -> float:
+def _learn(rows: Rows, text: lexicon.TermSums, i: int, j: int, star: float, work: Scratch) -> float:
     """One step from what `_predict` and `_guard` left in `work`, for all but the terms.
 
     Their step is left in `work.term_step`, and S is returned.

@@ -26,7 +26,7 @@ class ContentOnly:
 
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
-        self.word_pairs, self.new_shared = learner.word_pairs, learner.new_shared
+        self.reads_phrases, self.new_shared = learner.reads_phrases, learner.new_shared
         self.new_reviewer, self.new_product = learner.new_reviewer, learner.new_product
         self.new_signal = learner.new_signal
 

@@ -14,14 +14,17 @@ import numpy as np
 from worker.model.compiled import part
 from worker.model.head import descend
 from worker.model.learner import Floats, Weights, clip, dot
-from worker.model.lexicon import Reading
+from worker.model.lexicon import TermSums
 
 RATE = 0.1
 # C fades, or over millions of stars it would grow large on a cue that then hardly varies.
 KEPT = np.float32(1 - 2e-5)
 MEMORY_STARS = 2000  # of φ̄
 MAX_CUE = 4.0  # from its mean. It bounds every step, whatever the input.
-OWN_CUES = 8  # The side scores follow them.
+
+# The columns of φ. The side scores follow them.
+_TEXT, _UNSURE, _STRENGTH, _EMPHATIC, _REVIEWER, _NEW_REVIEWER, _PRODUCT, _NEW_PRODUCT = range(8)
+OWN_CUES = 8
 
 
 class Tilt(NamedTuple):
@@ -65,13 +68,13 @@ def cues_of(values: Weights, d: int) -> Cues:
 
 @part
 def gather(
-    cues: Cues, z0: float, text: Reading, reviewer: Known, product: Known, h: Floats, phi: Floats
+    cues: Cues, z0: float, text: TermSums, reviewer: Known, product: Known, h: Floats, phi: Floats
 ) -> None:
     """Fill `phi` with φ − φ̄. The factors bring the cues to about the same size."""
-    phi[0], phi[1] = z0, 7.5 * text.unsure
-    phi[2], phi[3] = 0.3 * text.strength, 3 * text.emphatic
-    phi[4], phi[5] = reviewer.offset, 1 / math.sqrt(1 + reviewer.history)
-    phi[6], phi[7] = product.offset, 1 / math.sqrt(1 + product.history)
+    phi[_TEXT], phi[_UNSURE] = z0, 7.5 * text.unsure
+    phi[_STRENGTH], phi[_EMPHATIC] = 0.3 * text.strength, 3 * text.emphatic
+    phi[_REVIEWER], phi[_NEW_REVIEWER] = reviewer.offset, 1 / math.sqrt(1 + reviewer.history)
+    phi[_PRODUCT], phi[_NEW_PRODUCT] = product.offset, 1 / math.sqrt(1 + product.history)
     for f in range(1, len(phi) - OWN_CUES + 1):
         phi[OWN_CUES + f - 1] = 2.5 * h[f]
     for c in range(len(phi)):
@@ -98,7 +101,9 @@ def find_excess(targets: Floats, gradient: Floats, excess: Floats) -> None:
 
 @part
 def learn_tilt(tilt: Tilt, phi: Floats, excess: Floats, slopes: Weights) -> None:
-    descend(tilt.weights, tilt.sums, excess, phi, RATE, slopes)
+    # Each entry adds noise, and there are more of them with each factor.
+    rate = RATE * min(1.0, 3 / len(excess))
+    descend(tilt.weights, tilt.sums, excess, phi, rate, slopes)
     for at in range(len(tilt.weights)):
         tilt.weights[at] *= KEPT
 

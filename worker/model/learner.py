@@ -71,7 +71,7 @@ class Steps(NamedTuple):
 
 
 class Learner(Protocol):
-    word_pairs: bool
+    reads_phrases: bool
     new_reviewer: Weights
     new_product: Weights
     new_shared: Weights

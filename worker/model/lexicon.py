@@ -24,7 +24,7 @@ FADING = np.float32(0.5)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
-class Reading(NamedTuple):
+class TermSums(NamedTuple):
     """What a review's terms say beside z."""
 
     variance: float  # Σₖ xₖ² σₖ
@@ -47,7 +47,7 @@ def parts(table: Weights, bag: Bag) -> Floats:
 
 
 @part
-def read(table: Weights, bag: Bag, z: Floats) -> Reading:
+def read(table: Weights, bag: Bag, z: Floats) -> TermSums:
     d = len(z)
     variance = unsure = strength = emphatic = 0.0
     for first in range((d - 1) // 3 * 3, -1, -3):  # The walk that has w⁰ is the last.
@@ -65,7 +65,7 @@ def read(table: Weights, bag: Bag, z: Floats) -> Reading:
             variance, unsure = variance + x * x * sigmas, unsure + x * by_sigma
             strength, emphatic = strength + x * sizes, emphatic + x * by_size
         z[f], z[g], z[h] = z_f, z_g, z_h
-    return Reading(variance, unsure, strength, emphatic)
+    return TermSums(variance, unsure, strength, emphatic)
 
 
 @part

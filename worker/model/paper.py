@@ -54,7 +54,7 @@ class Descent(NamedTuple):
 
 
 class PaperLearner:
-    word_pairs = False
+    reads_phrases = False
 
     def __init__(self, dimensions: int) -> None:
         self._d, self.descent = dimensions, Descent()

@@ -79,10 +79,10 @@ class _Scratch(threading.local):
 _SCRATCH = _Scratch()
 
 
-def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = True) -> Terms:
+def find_terms(titles: Sequence[str], texts: Sequence[str], *, phrases: bool = True) -> Terms:
     """Each review's words, and its title's words again, marked as such.
 
-    With `pairs` also its stems and its adjacent pairs, and what is negated is marked as such.
+    With `phrases` also its stems and its adjacent pairs, and what is negated is marked as such.
 
     >>> len(find_terms(["Good"], ["good strings!"]).rows)  # 3 words, 3 pairs, a title word, a stem
     8
@@ -90,14 +90,14 @@ def find_terms(titles: Sequence[str], texts: Sequence[str], *, pairs: bool = Tru
     pieces = [clean_title(title).encode() if title else b"" for title in titles]
     utf8, edges, longest = _packed(pieces + [folded(text).encode() for text in texts])
     blank_tags(utf8, edges[len(titles) :])
-    return _terms_and_last_uses(utf8, edges, longest, pairs)[0]
+    return _terms_and_last_uses(utf8, edges, longest, phrases)[0]
 
 
-def terms_by_word(title: str, text: str, *, pairs: bool = True) -> WordTerms:
+def terms_by_word(title: str, text: str, *, phrases: bool = True) -> WordTerms:
     """Both must have been cleaned."""
     packed = _packed([title.encode(), text.encode()])
-    terms, uses, (in_title, in_all) = _terms_and_last_uses(*packed, pairs)
-    paired = max(in_all - 1, 0) if pairs else 0
+    terms, uses, (in_title, in_all) = _terms_and_last_uses(*packed, phrases)
+    paired = max(in_all - 1, 0) if phrases else 0
     words, stems = uses[_WORD, :in_all], uses[_STEM, :in_all]
     return WordTerms(terms, words, stems, uses[_IN_TITLE, :in_title], uses[_PAIR, :paired])
 
@@ -110,7 +110,7 @@ def _packed(pieces: Sequence[bytes]) -> tuple[Bytes, NDArray[np.int64], int]:
 
 
 def _terms_and_last_uses(
-    utf8: Bytes, edges: NDArray[np.int64], longest: int, pairs: bool
+    utf8: Bytes, edges: NDArray[np.int64], longest: int, phrases: bool
 ) -> tuple[Terms, TermRows, tuple[int, int]]:
     """Of all titles and then all texts. The last review's counts of words come last."""
     reviews, room = len(edges) // 2, 2 * longest
@@ -118,7 +118,7 @@ def _terms_and_last_uses(
     rows, starts = np.empty(3 * len(utf8) + 1, np.uint32), np.zeros(reviews + 1, np.int64)
     terms = Terms(rows, starts, np.empty((reviews, BODY + 1), np.int64))
     uses, words = np.empty((_IN_TITLE + 1, room), np.uint32), Words.with_room(room)
-    counts = _find_terms(utf8, edges, character_kinds(), pairs, words, uses, _SCRATCH.seen, terms)
+    counts = _find_terms(utf8, edges, character_kinds(), phrases, words, uses, _SCRATCH.seen, terms)
     return Terms(rows[: starts[-1]], starts, terms.zone_ends), uses, counts
 
 
@@ -127,7 +127,7 @@ def _find_terms(
     utf8: Bytes,
     edges: NDArray[np.int64],
     kinds: Bytes,
-    pairs: bool,
+    phrases: bool,
     words: Words,
     uses: TermRows,
     seen: Hashes,
@@ -140,7 +140,7 @@ def _find_terms(
         for piece in range(review, 2 * reviews, reviews):
             in_title = in_all
             in_all = read_words(utf8, edges[piece], edges[piece + 1], kinds, words, in_all)
-        _find_uses(words, in_title, in_all, pairs, uses)
+        _find_uses(words, in_title, in_all, phrases, uses)
 
         rows, count = terms.rows[terms.starts[review] :], 0
         ending = max(in_all - ENDING_WORDS, in_title)
@@ -158,19 +158,19 @@ def _find_terms(
 
 
 @part
-def _find_uses(words: Words, in_title: int, in_all: int, pairs: bool, uses: TermRows) -> None:
+def _find_uses(words: Words, in_title: int, in_all: int, phrases: bool, uses: TermRows) -> None:
     negated_clause, scope_end = np.uint64(0), 0
     for number in range(in_all):
         w = np.uint64(number)
         word, (stem, has_stem) = word_at(words, w), stem_at(words, w)
         is_negated = (number < scope_end) & (clause_at(words, w) == negated_clause)
         mark = _NEGATED_MARK * np.uint64(is_negated)
-        if pairs and negates(word):
+        if phrases and negates(word):
             negated_clause, scope_end = clause_at(words, w), number + 1 + SCOPE_WORDS
 
         uses[_WORD, w] = uses[_PAIR, w] = _row_of(word ^ mark)
-        uses[_STEM, w] = _row_of((stem ^ _STEM_MARK if has_stem & pairs else word) ^ mark)
-        if pairs and number + 1 < in_all:
+        uses[_STEM, w] = _row_of((stem ^ _STEM_MARK if has_stem & phrases else word) ^ mark)
+        if phrases and number + 1 < in_all:
             uses[_PAIR, w] = _row_of((word * _PAIR_BASE + word_at(words, w + np.uint64(1))) ^ mark)
         if number < in_title:
             uses[_IN_TITLE, w] = _row_of(word ^ _TITLE_MARK ^ mark)
