@@ -170,3 +170,11 @@ def test_any_text_gives_distinct_rows_whatever_is_beside_it(reviews):
         assert rows == terms(text, title)
         assert len(set(rows)) == len(rows)
         assert all(row < TERM_ROWS for row in rows)
+
+
+@given(st.lists(st.tuples(st.text("ab c", max_size=30), st.integers(0, 2))))
+def test_the_rows_of_some_reviews_are_all_of_theirs_once(texts_and_times):
+    found = find_terms([""] * len(texts_and_times), [text for text, _ in texts_and_times])
+    chosen = [n for n, (_, times) in enumerate(texts_and_times) for _ in range(times)]
+    rows = found.rows_of(np.array(chosen, np.int64)).tolist()
+    assert sorted(rows) == sorted({row for n in chosen for row in terms(texts_and_times[n][0])})

@@ -43,10 +43,9 @@ class Terms(NamedTuple):
     zone_ends: NDArray[np.int64]  # [r, zone] is how many of them are in that zone or an earlier one
 
     def rows_of(self, reviews: NDArray[np.int64]) -> TermRows:
-        chosen = np.zeros(len(self.starts) - 1, bool)
-        chosen[reviews] = True
-        rows: TermRows = self.rows[np.repeat(chosen, np.diff(self.starts))]
-        return rows
+        """The distinct ones of some reviews."""
+        rows = np.empty(min(len(self.rows), TERM_ROWS) + 1, np.uint32)
+        return rows[: _gather(self, reviews, rows, _SCRATCH.seen)]
 
     @staticmethod
     def joined(parts: Sequence["Terms"]) -> "Terms":
@@ -151,10 +150,19 @@ def _find_terms(
                 count = _add_new(uses[_IN_TITLE, :in_title], rows, count, seen)
             terms.zone_ends[review, zone] = count
 
-        for row in rows[:count]:
-            seen[row >> np.uint32(6)] = 0
+        _forget(rows[:count], seen)
         terms.starts[review + 1] = terms.starts[review] + count
     return in_title, in_all
+
+
+@kernel
+def _gather(terms: Terms, reviews: NDArray[np.int64], rows: TermRows, seen: Hashes) -> int:
+    count = 0
+    for review in reviews:
+        own = terms.rows[terms.starts[review] : terms.starts[review + 1]]
+        count = _add_new(own, rows, count, seen)
+    _forget(rows[:count], seen)
+    return count
 
 
 @part
@@ -191,3 +199,9 @@ def _add_new(uses: TermRows, rows: TermRows, count: int, seen: Hashes) -> int:
         rows[np.uint64(count)] = row
         count += is_new
     return count
+
+
+@part
+def _forget(rows: TermRows, seen: Hashes) -> None:
+    for row in rows:
+        seen[row >> np.uint32(6)] = 0
