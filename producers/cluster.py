@@ -7,18 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
-from kafka import (
-    IsolationLevel,
-    KafkaAdminClient,
-    KafkaConsumer,
-    KafkaProducer,
-    TopicPartition,
-    errors,
-)
+from kafka import IsolationLevel, KafkaAdminClient, KafkaConsumer, TopicPartition, errors
 from kafka.net.compat import KafkaNetClient
 
 from producers import kafka_settings
 from producers.errors import Away, InputError, NoTopic
+from producers.kafka_producer import Producer
 
 log = logging.getLogger(__name__)
 
@@ -51,14 +45,15 @@ class Cluster:
         """A consumer in a group. It commits nothing, and skips nothing, by itself."""
         return self._connect(KafkaConsumer, group_id=group)
 
-    def producer(self) -> KafkaProducer:
+    def producer(self) -> Producer:
         """Its retries keep their order, and may duplicate.
 
         kafka-python's idempotent producer fails for good once Kafka has refused one message.
         """
-        return self._connect(
-            KafkaProducer, enable_idempotence=False, max_in_flight_requests_per_connection=1
+        producer: Producer = self._connect(
+            Producer, enable_idempotence=False, max_in_flight_requests_per_connection=1
         )
+        return producer
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -159,15 +154,6 @@ def offsets_at(
     specs = dict.fromkeys(partitions, spec)
     found = admin.list_partition_offsets(specs, isolation)
     return {partition: found[partition].offset for partition in specs}
-
-
-def close_producer(producer: KafkaProducer, timeout_s: float = 5) -> None:
-    try:
-        producer.close(timeout_s)
-    except errors.KafkaTimeoutError:
-        # kafka-python gives up on closing when its flush times out, and leaves its thread running.
-        producer._sender.force_close()
-        producer._closed = True
 
 
 class _Failures(logging.Handler):

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any, Self
 
-from producers.cluster import Cluster, close_producer
+from producers.cluster import Cluster
 from producers.events import Decoder, Event, Id, Review, Signals, Star, Timestamp, encode
 from producers.scale import Scale
 from producers.topics import Topics
@@ -80,7 +80,7 @@ class Publisher:
                 sent.get()
 
     def close(self) -> None:
-        close_producer(self._producer)
+        self._producer.close_within(5)
 
     def __enter__(self) -> Self:
         return self

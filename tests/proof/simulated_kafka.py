@@ -4,7 +4,7 @@ A real broker cannot be stopped between two steps, or replayed from a seed. The 
 """
 
 from collections import defaultdict, namedtuple
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 
 from kafka import OffsetSpec, errors
@@ -53,7 +53,7 @@ class _Client(AbstractContextManager):
     def __exit__(self, *_):
         pass
 
-    def close(self, timeout_s):
+    def close_within(self, timeout_s):
         pass
 
     def describe_topics(self, names):
@@ -99,6 +99,9 @@ class _Client(AbstractContextManager):
                 fetched[partition] = more
                 self._positions[partition] += len(more)
         return fetched
+
+    def burst(self):
+        return nullcontext()
 
     def send(self, topic, value, key, headers):
         fault, future = self._process.pause("send"), Future()

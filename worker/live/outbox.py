@@ -9,12 +9,13 @@ from threading import Event
 from typing import Any, NamedTuple
 
 import msgspec
-from kafka import KafkaProducer, errors
+from kafka import errors
 from kafka.future import Future as KafkaFuture
 
 from model_store.contract import Store
 from producers.cluster import may_pass
 from producers.errors import InputError
+from producers.kafka_producer import Producer
 from producers.topics import Topics
 from worker.live.messages import Message, stub
 
@@ -50,7 +51,7 @@ class _InFlight(NamedTuple):
 
 
 class Outbox:
-    def __init__(self, producer: KafkaProducer, topics: Topics, store: Store) -> None:
+    def __init__(self, producer: Producer, topics: Topics, store: Store) -> None:
         self._producer, self._topics, self._store = producer, topics, store
         self._thread, self._good_moment = ThreadPoolExecutor(1), Event()
         self._in_flight: deque[_InFlight] = deque()
@@ -115,7 +116,8 @@ class Outbox:
 
     def _send_all(self, packed: bytes, put_off_s: float) -> _Sends:
         self._good_moment.wait(put_off_s)
-        return deque((self._send(message), message) for message in unpack(packed))
+        with self._producer.burst():
+            return deque((self._send(message), message) for message in unpack(packed))
 
     def _all_confirmed(self, sends: _Sends) -> bool:
         while sends and sends[0][0].is_done:

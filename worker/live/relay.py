@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition, errors
 
-from producers.cluster import Cluster, close_producer, may_pass, require
+from producers.cluster import Cluster, may_pass, require
 from producers.errors import Away, BadMessage, InputError
 from producers.events import Decoder, Review, decode_json
 from worker.encoder.signals import BATCH_REVIEWS, Encoder
@@ -63,7 +63,7 @@ class Relay:
             consumer = cleanup.enter_context(self.cluster.member(f"{self.target}.{target.id}"))
             record_batches.guard(consumer)
             producer = self.cluster.producer()
-            cleanup.callback(close_producer, producer, 1)
+            cleanup.callback(producer.close_within, 1)
             consumer.subscribe([self.source])
             log.info("encoding %s into %s", self.source, self.target)
 

@@ -14,7 +14,7 @@ from model_store.draft import Draft
 from model_store.errors import Doubt
 from model_store.memory import MemoryStore
 from model_store.redis_store import RedisStore
-from producers.cluster import Cluster, close_producer, require
+from producers.cluster import Cluster, require
 from producers.errors import Away, NoTopic
 from worker.encoder.signals import load_ahead
 from worker.engine import Engine
@@ -112,7 +112,7 @@ class Worker:
             consumer = cleanup.enter_context(self.cluster.consumer())
             record_batches.guard(consumer)
             producer = self.cluster.producer()
-            cleanup.callback(close_producer, producer, 1)
+            cleanup.callback(producer.close_within, 1)
 
             cleanup.callback(store.lease.release)
             if not self._wait_for_lease(admin):
@@ -202,4 +202,5 @@ def _own_offsets(engine: Engine, admin: KafkaAdminClient, job: Job) -> Offsets:
 
 @functools.cache
 def _compile(learner: str) -> None:
-    Engine.create(MemoryStore(), Settings(learner=learner)).predict([])
+    engine = Engine.create(MemoryStore(), Settings(learner=learner))
+    engine.process(engine.prepare([], [])).commit.changed_terms()

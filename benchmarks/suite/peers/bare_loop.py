@@ -61,8 +61,9 @@ def main(kafka, name, output, reviews, stars=None):
             left -= len(records)
             if partition.topic == topics.reviews:
                 written += len(records)
-                for record in records:
-                    producer.send(output, model.review(record), key=record.key)
+                with producer.burst():
+                    for record in records:
+                        producer.send(output, model.review(record), key=record.key)
             else:
                 for record in records:
                     model.star(record)
