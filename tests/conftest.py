@@ -1,6 +1,7 @@
 import gc
 import os
 import secrets
+import signal
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -19,6 +20,10 @@ from tests.servers.redis_server import start_redis
 # which OpenBLAS greets each import of numpy, would take a good part of the suite's time.
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A shell starts a background job with SIGINT ignored, and children would inherit that. With a
+# handler here they start with the default, so that a test can press Ctrl-C on them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
