@@ -1,5 +1,5 @@
-PYTHON ?= python3
-# Use the machine's uv if it has one, and otherwise install a private copy.
+# Use the machine's uv if it has one, and otherwise install a private copy. It takes the Python of
+# .python-version, or of UV_PYTHON.
 UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
 BIN := .venv/bin
 
@@ -13,7 +13,7 @@ test: lint
 
 # In an environment of its own, as PyTorch takes some GB. It downloads a model of 670 MB.
 test-encoder: | $(UV)
-	UV_PROJECT_ENVIRONMENT=.cache/encoder $(UV) run --locked --extra encoder --python $(PYTHON) \
+	UV_PROJECT_ENVIRONMENT=.cache/encoder $(UV) run --locked --extra encoder \
 		pytest tests/pretrained
 
 chaos: .venv/.synced
@@ -24,7 +24,7 @@ fuzz: .venv/.synced
 
 # As in: make bench ONLY="replay live" RUNS=1 COPIES=2
 bench: .venv/.synced
-	@$(UV) run --quiet --locked --group bench --python $(PYTHON) python -m benchmarks.suite \
+	@$(UV) run --quiet --locked --group bench python -m benchmarks.suite \
 		$(ONLY) $(if $(RUNS),--runs $(RUNS)) $(if $(COPIES),--copies $(COPIES))
 
 lint: .venv/.synced
@@ -36,10 +36,10 @@ lint: .venv/.synced
 services: .venv/.synced
 	@$(BIN)/python -m tests.servers
 
-.venv/.synced: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
+.venv/.synced: .python-version pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --compile-bytecode
 	@touch $@
 
 .cache/uv/bin/uv:
-	$(PYTHON) -m venv .cache/uv
-	.cache/uv/bin/pip install --quiet uv==0.14.0
+	python3 -m venv .cache/uv
+	.cache/uv/bin/pip install --quiet uv==0.14.1

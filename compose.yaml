@@ -14,7 +14,7 @@ x-starcast: &starcast
 
 services:
   kafka:
-    image: apache/kafka:4.1.1
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
@@ -39,7 +39,7 @@ services:
       start_period: 60s
 
   redis:
-    image: redis:8.2.2
+    image: redis:8.8.0
     restart: unless-stopped
     # docs/redis.md has the reason for each.
     command: >-

@@ -49,7 +49,7 @@ def _in_buckets(keys: bytes, size: int) -> dict[int, bytes]:
     ordered = np.frombuffer(keys, _KEY)[order].tobytes()
     distinct, counts = np.unique(addresses, return_counts=True)
     ends = (counts.cumsum() * FINGERPRINT_BYTES).tolist()
-    buckets = map(ordered.__getitem__, map(slice, [0, *ends], ends))
+    buckets = map(ordered.__getitem__, map(slice, [0, *ends], ends, strict=False))
     return dict(zip(distinct.tolist(), buckets, strict=True))
 
 

@@ -3,7 +3,6 @@
 from collections import OrderedDict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
-from typing import TypeVar
 
 from model_store.contract import (
     KEPT,
@@ -20,8 +19,6 @@ from model_store.contract import (
     Waiting,
 )
 from model_store.errors import NoModel, StoreError
-
-T = TypeVar("T")
 
 
 class MemoryStore:
@@ -114,6 +111,6 @@ class MemoryStore:
         self.clear_outbox(erased.outbox)
 
 
-def _pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def _pages[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     rest = iter(items)
     return iter(lambda: list(islice(rest, size)), [])

@@ -30,7 +30,7 @@ class PrimaryFinder:
         for _ in range(len(self._to_ask) - 1):
             try:
                 return self._ask_next()
-            except (redis.ConnectionError, redis.TimeoutError):
+            except redis.ConnectionError, redis.TimeoutError:
                 continue
         return self._ask_next()
 

@@ -28,7 +28,7 @@ class Keys(NamedTuple):
     next_snapshot: str
 
     @classmethod
-    def of(cls, name: str) -> "Keys":
+    def of(cls, name: str) -> Keys:
         """The braces are a hash tag, which keeps a model on one node of a cluster."""
         return cls(*(f"starcast:{{{name}}}:{key}" for key in cls._fields))
 
@@ -36,7 +36,7 @@ class Keys(NamedTuple):
         """The others belong to the processes that work on it."""
         return [key for key in self if key not in (self.lease, self.lease_wanted, self.heartbeats)]
 
-    def of_a_draft(self) -> "Keys":
+    def of_a_draft(self) -> Keys:
         """For a model that is being built beside this one, under the same lease."""
         own = self.of_the_model()
         return Keys(*(f"{key}:draft" if key in own else key for key in self))

@@ -36,7 +36,7 @@ class RedisUrl(NamedTuple):
     service: str | None  # the primary's name, if they are Sentinels
 
     @classmethod
-    def parse(cls, url: str, timeout_s: float = TIMEOUT_S) -> "RedisUrl":
+    def parse(cls, url: str, timeout_s: float = TIMEOUT_S) -> RedisUrl:
         """
         >>> url = RedisUrl.parse("redis+sentinel://a,b:5000/main/2")
         >>> [address(server) for server in url.servers], url.service, url.options["db"]
@@ -45,7 +45,7 @@ class RedisUrl(NamedTuple):
         try:
             (parts,) = filter(None, (form.fullmatch(url.strip()) for form in _FORMS))
             return _read(parts.groupdict(default=""), timeout_s)
-        except (ValueError, TypeError, AttributeError, redis.RedisError):
+        except ValueError, TypeError, AttributeError, redis.RedisError:
             # The library's message may quote part of a password.
             raise StoreError(
                 "the Redis URL is not redis[s]://[USER:PASSWORD@]HOSTS[/DB][?OPTIONS] or "

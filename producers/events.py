@@ -5,7 +5,7 @@ import math
 import numbers
 import sys
 from collections.abc import Mapping
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 import msgspec
 
@@ -55,8 +55,6 @@ class Deletion(msgspec.Struct, omit_defaults=True, gc=False):
 
 Event = Review | Star
 Arrival = Event | Deletion
-E = TypeVar("E", Review, Star)
-T = TypeVar("T")
 
 
 def id_text(value: Id | None) -> str:
@@ -104,7 +102,7 @@ def check_size(message: bytes) -> None:
         raise BadMessage(f"larger than the size limit of {MAX_MESSAGE_BYTES} bytes")
 
 
-def decode_json(decoder: msgspec.json.Decoder[T], message: bytes) -> T:
+def decode_json[T](decoder: msgspec.json.Decoder[T], message: bytes) -> T:
     try:
         return decoder.decode(message.removeprefix(codecs.BOM_UTF8))
     except msgspec.ValidationError as error:
@@ -115,7 +113,7 @@ def decode_json(decoder: msgspec.json.Decoder[T], message: bytes) -> T:
         raise BadMessage("the JSON is nested too deeply") from None
 
 
-class Decoder(Generic[E]):
+class Decoder[E: (Review, Star)]:
     """Turns a message into an event of one kind, or raises `BadMessage` with the reason.
 
     Without a scale, any finite star passes.

@@ -1,7 +1,5 @@
 """The stars that a site offers."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -4,13 +4,10 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from producers.events import Event, Review, Star
-
-R = TypeVar("R", bound=Review)
 
 
 class StarDelay:
@@ -20,7 +17,7 @@ class StarDelay:
         self.delay_s = delay_s
         self.held = deque(held)  # each with the time at which it is due
 
-    def hold(self, review: R, now_s: float) -> R:
+    def hold[R: Review](self, review: R, now_s: float) -> R:
         """The review without its star."""
         if review.rating is not None:
             star = Star(review.review_id, review.rating, review.timestamp)

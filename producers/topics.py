@@ -19,7 +19,7 @@ class Topics(NamedTuple):
     mismatches: str | None
 
     @classmethod
-    def of(cls, name: str, **overrides: str | None) -> "Topics":
+    def of(cls, name: str, **overrides: str | None) -> Topics:
         """`NAME.reviews` and so on, but for the overrides. Ratings that are off join the reviews.
 
         >>> Topics.of("shop", ratings="off", predictions="guesses", dead_letters="off")[:4]

@@ -74,7 +74,7 @@ def test_a_suspect_teaches_nothing_until_its_stars_are_honest_again(honest):
         assert model.run(target, ones, SECOND[:100]).alarms.sum() == 1
         before = model.copy().rows
         assert not model.run(target, ones, SECOND).alarms.any()
-        assert all(map(np.array_equal, model.rows[:3], before[:3]))
+        assert all(map(np.array_equal, model.rows[:3], before[:3], strict=True))
 
         assert not model.run(target, places, THIRD[:100]).alarms.any()
         assert learns_from(model, target, places)

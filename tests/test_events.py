@@ -26,7 +26,7 @@ REVIEWS, STARS = Decoder(Review, Scale()), Decoder(Star, Scale())
         (b'{"review_id": "r", "rating": "nan"}', "rating nan is off the scale 1:5"),
         (b'{"review_id": "r", "rating": 6}', "rating 6 is off the scale 1:5"),
         (b'{"review_id": "r", "rating": true}', "rating"),
-        (b'{"review_id": "r", "x": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"review_id": "r", "x": ' + b"[" * 500_000, "nested too deeply"),
         (b" " * (MAX_MESSAGE_BYTES + 1), "size limit"),
     ],
     ids=lambda value: str(value)[:40],

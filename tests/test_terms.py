@@ -109,7 +109,7 @@ def test_a_term_is_in_the_first_zone_that_has_it():
 def test_joined_terms_are_those_of_one_batch():
     titles, texts = ["a", "", "b c"], ["d " * 20 + "e", "", "not f"]
     parts = find_terms(titles[:1], texts[:1]), find_terms([], []), find_terms(titles[1:], texts[1:])
-    assert all(map(np.array_equal, Terms.joined(parts), find_terms(titles, texts)))
+    assert all(map(np.array_equal, Terms.joined(parts), find_terms(titles, texts), strict=True))
 
 
 def test_no_tag_runs_from_one_text_into_the_next():

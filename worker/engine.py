@@ -58,7 +58,7 @@ class Engine(Predictor):
         self.store = store
 
     @classmethod
-    def create(cls, store: Store, settings: Settings) -> "Engine":
+    def create(cls, store: Store, settings: Settings) -> Engine:
         """Start a model that has learned nothing."""
         learner = learner_for(settings)
         header = Header(settings.encode(), learner.new_shared.tobytes(), Tally().encode())
@@ -66,7 +66,7 @@ class Engine(Predictor):
         return cls(store)
 
     @classmethod
-    def resume(cls, store: Store, settings: Settings) -> "Engine":
+    def resume(cls, store: Store, settings: Settings) -> Engine:
         """Go on with a store's model. Only the encoder may differ from its own settings."""
         if (engine := cls(store)).settings == settings:
             return engine

@@ -1,7 +1,5 @@
 """How far a model has read, as each commit stores it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 

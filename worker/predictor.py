@@ -40,7 +40,7 @@ class Predictor:
         self._translator = Translator(self.settings.scale)
 
     @staticmethod
-    def latest(store: Store, reviews: Sequence[Review]) -> "Predictor":
+    def latest(store: Store, reviews: Sequence[Review]) -> Predictor:
         """Of the store's latest commit, with only the rows that these reviews name."""
         ids: dict[RowKind, Sequence[str]] = {
             "reviewers": list({id_text(review.reviewer_id) for review in reviews}),

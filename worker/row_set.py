@@ -97,8 +97,8 @@ def numbered(ids: Iterable[Id | None]) -> tuple[list[str], Indexes]:
     """
     texts = [each if type(each) is str else id_text(each) for each in ids]
     number = {"": NOBODY}
-    next_numbers = map(len, repeat(number))
-    index = np.fromiter(map(number.setdefault, texts, next_numbers), np.int64, len(texts))
+    numbers = map(number.setdefault, texts, map(len, repeat(number)), strict=False)
+    index = np.fromiter(numbers, np.int64, len(texts))
     return list(number), index
 
 

@@ -54,7 +54,7 @@ class ErrorSums:
         self._sums = sums
 
     @classmethod
-    def empty(cls, groups: int) -> "ErrorSums":
+    def empty(cls, groups: int) -> ErrorSums:
         return cls(np.zeros((4, groups)))
 
     def add(self, groups: NDArray[np.int64], star: Floats, rating: Floats, whole: Floats) -> None:
@@ -77,7 +77,7 @@ class Scoreboard:
     def __init__(self, sums: Floats | None = None) -> None:
         self.sums = np.zeros(SHAPE) if sums is None else sums
 
-    def add(self, outcomes: Outcomes, scale: Scale) -> "Scoreboard":
+    def add(self, outcomes: Outcomes, scale: Scale) -> Scoreboard:
         groups, stars = group_of(outcomes["reviewer_history"], HISTORY_STARTS), outcomes["star"]
         ratings, wholes = outcomes["predicted_rating"], outcomes["predicted_star"]
         ErrorSums(self.sums[MODEL]).add(groups, stars, ratings, wholes)

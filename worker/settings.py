@@ -1,7 +1,5 @@
 """The choices that a model is made with. It keeps all but its encoder for life."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec

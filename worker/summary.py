@@ -1,7 +1,5 @@
 """How a model is doing, from what its store holds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A model's lifetime counts and sums of error, and the outcomes that they come from."""
 
-from __future__ import annotations
-
 import msgspec
 import numpy as np
 from numpy.typing import NDArray

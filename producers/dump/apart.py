@@ -3,8 +3,6 @@
 `sender.py` is the other end.
 """
 
-from __future__ import annotations
-
 import logging
 import signal
 import socket
@@ -112,7 +110,7 @@ class DumpApart:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             status = self._process.wait()
             raise InputError(
                 f"the process that reads the dump ended with status {status}"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import reprlib
 import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -19,6 +20,7 @@ _STAR = re.compile(
 )
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_BRIEF = reprlib.Repr(maxstring=60, maxother=60)  # `repr` is quadratic in a cell's depth.
 
 # The first thing wrong with each bad row, by its place in its page. The readers add to it.
 RowErrors = dict[int, BadRow]
@@ -30,7 +32,7 @@ def column_advice(field: str) -> str:
 
 def wrong_column(field: str, cell: object, wanted: str) -> BadRow:
     return BadRow(
-        f"{field} {cell!r:.60} is not {wanted}",
+        f"{field} {_BRIEF.repr(cell):.60} is not {wanted}",
         f"the wrong column is taken for the {field}; {column_advice(field)}",
     )
 

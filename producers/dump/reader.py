@@ -102,7 +102,7 @@ class Dump:
     def seen(self) -> Seen:
         return self._identities.seen()
 
-    def _read(self) -> Generator[list[Row], None, None]:
+    def _read(self) -> Generator[list[Row]]:
         reading, remarks = self._reading, self._remarks
         for source in open_files(self._names):
             self.files.append(source.name)

@@ -75,6 +75,6 @@ def _as_text(row: object) -> str:
     if not isinstance(row, str):
         try:
             row = msgspec.json.encode(row, enc_hook=str).decode()
-        except (TypeError, ValueError):  # It holds bytes that were no text, or keys that are none.
+        except TypeError, ValueError:  # It holds bytes that were no text, or keys that are none.
             row = repr(row)
     return row.encode(errors="backslashreplace").decode()

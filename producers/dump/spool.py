@@ -82,7 +82,8 @@ class Spool:
             for first, after in pairwise([0, *gaps.tolist(), len(sizes)]):
                 self._file.seek(int(begins[first]))
                 filled += self._file.readinto(buffer[filled : ends[by_place[after - 1]]])
-        return list(map(buffer.__getitem__, map(slice, (ends - sizes).tolist(), ends.tolist())))
+        spans = map(slice, (ends - sizes).tolist(), ends.tolist(), strict=True)
+        return list(map(buffer.__getitem__, spans))
 
 
 def _cut(sizes: Numbers, limit: int) -> list[slice]:

@@ -71,7 +71,7 @@ class _TimeColumn:
             try:
                 if (cell := row.timestamp) not in known:
                     known[cell] = self._seconds(cell)
-            except (ValueError, ArithmeticError):
+            except ValueError, ArithmeticError:
                 reason = f"timestamp {cell!r:.60} is no {self._order or 'known'} date"
                 self._remarks.reject_row(row, BadRow(reason, _CAUSE))
             else:

@@ -18,7 +18,7 @@ _loose = lru_cache(10_000)(key_of)
 
 
 class Message:
-    def __init__(self, change: Change, key: bytes | None, registry: "Registry | None") -> None:
+    def __init__(self, change: Change, key: bytes | None, registry: Registry | None) -> None:
         self.row, self.deleted, self.around = change.row, change.deleted, change.around
         self._key, self._registry = key, registry
 

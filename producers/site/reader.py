@@ -28,7 +28,7 @@ class Site(NamedTuple):
     ratings_columns: Overrides = MappingProxyType({})
     reviews_where: Where = Where()
     ratings_where: Where = Where()
-    registry: "Registry | None" = None
+    registry: Registry | None = None
 
 
 class Side(NamedTuple):

@@ -18,7 +18,7 @@ _GLUE = b"\x03\x00", b"\x03\x05"
 _JSON = msgspec.json.Decoder()
 
 
-def decode_value(value: bytes, registry: "Registry | None") -> Any:
+def decode_value(value: bytes, registry: Registry | None) -> Any:
     check_size(value)
     if value[0] == 0 and len(value) > _FRAME_BYTES:
         return _unframe(value, registry)
@@ -27,7 +27,7 @@ def decode_value(value: bytes, registry: "Registry | None") -> Any:
     return decode_json(_JSON, value)
 
 
-def decode_key(key: bytes, registry: "Registry | None") -> Any:
+def decode_key(key: bytes, registry: Registry | None) -> Any:
     """Like a value if it looks like one, and otherwise as text.
 
     >>> [decode_key(key, None) for key in (b'{"id": 7}', b'"r1"', b"007", b"{A-1}")]
@@ -44,7 +44,7 @@ def decode_key(key: bytes, registry: "Registry | None") -> Any:
     raise BadMessage("the key is neither text in UTF-8, JSON nor Avro")
 
 
-def _unframe(framed: bytes, registry: "Registry | None") -> Any:
+def _unframe(framed: bytes, registry: Registry | None) -> Any:
     if not registry:
         raise BadMessage("not JSON, and may be framed for a schema registry; add --schema-registry")
     schema = registry.avro_schema(int.from_bytes(framed[1:_FRAME_BYTES]))

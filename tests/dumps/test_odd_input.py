@@ -2,7 +2,6 @@
 
 import io
 import json
-import sys
 import tarfile
 import time
 import tracemalloc
@@ -17,6 +16,7 @@ from producers.dump.file_names import stem
 from producers.errors import InputError
 from producers.events import MAX_MESSAGE_BYTES, encode
 from tests.dumps.reading import as_json_lines, read
+from tests.nesting import ever_deeper_json
 
 GOOD = as_json_lines([{"text": "Fine", "rating": 4, "date": "2021-03-14"}] * 3)
 
@@ -41,9 +41,9 @@ def test_a_long_python_literal_is_still_read(save):
 
 
 def test_json_nested_about_as_deep_as_python_allows_is_no_crash(save):
-    for depth in range(sys.getrecursionlimit() - 120, sys.getrecursionlimit()):
+    for value in ever_deeper_json():
         with suppress(InputError):
-            path = save(GOOD + '{"text": ' + "[" * depth + "]" * depth + "}")
+            path = save(GOOD + '{"text": ' + value + "}")
             assert len(read(path, encoding="utf-8").rejects) == 1
 
 

@@ -86,7 +86,7 @@ def test_an_explanation_comes_on_request(client):
         ("", b'{"text": "\\ud83d"}', 400, "not valid JSON"),
         ("", b'[{"text": ""}, {"text": 5}]', 400, "$[1].text"),
         ("", b'{"review": "good"}', 400, "review 1 has no `text`"),
-        ("", b'{"x": ' + b"[" * 100_000, 400, "nested too deeply"),
+        ("", b'{"x": ' + b"[" * 500_000, 400, "nested too deeply"),
         ("", json.dumps({"reviewer_id": "r" * 1025}), 400, "length <= 1024"),
         ("?explain=1", json.dumps({"text": "\ufdfa" * 4000}), 400, "once normalised"),
         ("?explain=maybe", b"{}", 400, "true or false"),

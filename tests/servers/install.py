@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 CACHE = Path(__file__).parents[2] / ".cache"
-KAFKA_VERSION = "4.1.1"
+KAFKA_VERSION = "4.4.0"
 
 _POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
@@ -45,14 +45,14 @@ def redis_server():
 
 @_one_at_a_time
 def java():
-    return _program("java", conda=["openjdk=17"], debian=["default-jre-headless"])
+    return _program("java", conda=["openjdk=25"], debian=["default-jre-headless"])
 
 
 @_one_at_a_time
 def kafka_classpath():
     folder = CACHE / f"kafka-{KAFKA_VERSION}"
     if not (folder / "complete").exists():
-        mvn = _program("mvn", conda=["maven", "openjdk=17"], debian=["maven"])
+        mvn = _program("mvn", conda=["maven", "openjdk=25"], debian=["maven"])
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "pom.xml").write_text(_POM)
         fetch = [mvn, "-q", "-B", "-f", folder / "pom.xml", "dependency:copy-dependencies"]

@@ -107,7 +107,7 @@ def _answers(port, brokers):
         socket.create_connection(("127.0.0.1", port)).close()
         with KafkaAdminClient(bootstrap_servers=f"127.0.0.1:{port}") as admin:
             return len(admin.describe_cluster()["brokers"]) >= brokers
-    except (OSError, KafkaError):
+    except OSError, KafkaError:
         return False
 
 

@@ -9,7 +9,7 @@ import redis
 from tests.servers import install, launch
 from tests.servers.tls import make_credentials
 
-IMAGE = "redis:8.2.2"
+IMAGE = "redis:8.8.0"
 
 
 @dataclass

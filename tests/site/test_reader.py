@@ -11,6 +11,7 @@ from producers.site.fields import parse_columns
 from producers.site.reader import Reader, Site
 from producers.site.where import Where
 from producers.topics import Topics
+from tests.nesting import ever_deeper_json
 from tests.site import debezium
 from tests.site.debezium import change, row
 
@@ -192,8 +193,8 @@ def test_what_looks_like_a_renamed_field_is_a_doubt_and_a_vote_is_none():
 
 @pytest.mark.parametrize("column", ["text", "rating", "signals.x"])
 def test_no_depth_of_nesting_is_more_than_a_bad_message(column):
-    for depth in range(800, 1000, 3):
-        value = b'{"review_id": 1, "title": "", "x": %s}' % (b"[" * depth + b"]" * depth)
+    for deep in ever_deeper_json():
+        value = b'{"review_id": 1, "title": "", "x": %s}' % deep.encode()
         with pytest.raises(BadMessage):
             read(value, None, [f"{column}=x"])
 

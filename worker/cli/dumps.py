@@ -4,13 +4,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, get_type_hints
+from typing import TYPE_CHECKING, Any, TypedDict, get_type_hints
 
 import click
 
 from producers.errors import InputError
 from producers.scale import Scale
-from worker.cli.options import F, columns, option, output_file, together
+from worker.cli.options import columns, option, output_file, together
 from worker.cli.progress import bar
 
 if TYPE_CHECKING:
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from producers.dump.reader import Dump
     from producers.dump.remarks import Reject
     from producers.dump.row import Row
-
-D = TypeVar("D")
 
 
 class DumpOptions(TypedDict):
@@ -35,12 +33,12 @@ class DumpOptions(TypedDict):
 def _text_encoding(_context: click.Context, _option: click.Parameter, name: str | None) -> Any:
     try:
         "".encode(name or "utf-8")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise click.BadParameter(f"{name!r} is no encoding, such as utf-8 or cp1252") from None
     return name
 
 
-_OPTIONS = [
+dump_options = together(
     columns(
         "Take a field from this column, from the file's name (@file), or from none (FIELD=). "
         "The field signals.YOUR_NAME makes the column a signal.",
@@ -59,11 +57,7 @@ _OPTIONS = [
     ),
     option("--encoding", metavar="NAME", callback=_text_encoding, help="Such as cp1250."),
     output_file("--rejects", "Write each bad row here, with its line and the reason."),
-]
-
-
-def dump_options(command: F) -> F:
-    return together(*_OPTIONS)(command)
+)
 
 
 def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:
@@ -77,18 +71,18 @@ def check_outputs(names: Sequence[str], *outputs: Path | None) -> None:
         raise InputError("two of the output files are the same; give each its own name")
 
 
-def open_dump(names: Sequence[str], options: DumpOptions) -> AbstractContextManager["Dump"]:
+def open_dump(names: Sequence[str], options: DumpOptions) -> AbstractContextManager[Dump]:
     from producers.dump.reader import Dump
 
     return open_with(Dump, names, options)
 
 
 @contextmanager
-def open_with(
+def open_with[D](
     opener: Callable[..., AbstractContextManager[D]],
     names: Sequence[str],
     options: DumpOptions,
-    seen: "Seen | None" = None,
+    seen: Seen | None = None,
 ) -> Iterator[D]:
     """The `opener` takes what a `Dump` does."""
     from producers.dump.columns import parse_overrides
@@ -110,7 +104,7 @@ def open_with(
 
 
 @contextmanager
-def _rejects_file(path: Path | None) -> Iterator[Callable[["Reject"], None]]:
+def _rejects_file(path: Path | None) -> Iterator[Callable[[Reject], None]]:
     from producers.dump.remarks import Reject
     from worker.table_file import table_file
 
@@ -127,11 +121,11 @@ def _rejects_file(path: Path | None) -> Iterator[Callable[["Reject"], None]]:
 
 @contextmanager
 def with_progress(
-    what: str, dump: "Dump | DumpApart", most_rows: int = sys.maxsize
-) -> Iterator[Iterator[list["Row"]]]:
+    what: str, dump: Dump | DumpApart, most_rows: int = sys.maxsize
+) -> Iterator[Iterator[list[Row]]]:
     """The dump's chunks, which move a bar as they are used."""
 
-    def chunks() -> Iterator[list["Row"]]:
+    def chunks() -> Iterator[list[Row]]:
         for rows in dump.chunks():
             for first in range(0, len(rows), most_rows):
                 yield (chunk := rows[first : first + most_rows])

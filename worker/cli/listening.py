@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 import click
 
-from worker.cli.options import F, option, together
+from worker.cli.options import option, together
 
 if TYPE_CHECKING:
     from worker.serve.access import Access
@@ -20,7 +20,7 @@ class AccessOptions(TypedDict):
     allow_host: Sequence[str]
 
 
-_OPTIONS = [
+access_options = together(
     option("--host", default="127.0.0.1", metavar="ADDRESS", help="Listen here."),
     option("--token", metavar="SECRET", help="Ask every caller for it. Use the variable."),
     option("--no-token", is_flag=True, help="Listen beyond loopback without a token."),
@@ -30,14 +30,10 @@ _OPTIONS = [
         metavar="NAME",
         help="With no token, also answer to this domain name.",
     ),
-]
+)
 
 
-def access_options(command: F) -> F:
-    return together(*_OPTIONS)(command)
-
-
-def access_of(given: AccessOptions) -> "Access":
+def access_of(given: AccessOptions) -> Access:
     from worker.serve.access import Access
 
     token = given["token"] and given["token"].strip()  # A secret's file ends in a newline.

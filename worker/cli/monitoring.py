@@ -141,7 +141,7 @@ def predict(
 @contextmanager
 def _observing(
     redis: str, name: str, model: Path | None, max_star_age_s: float = math.inf
-) -> Iterator["Observer"]:
+) -> Iterator[Observer]:
     from model_store.redis_store import RedisStore
     from worker.monitor.status import Observer
 

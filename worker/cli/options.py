@@ -7,11 +7,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -59,29 +57,35 @@ class _Port(click.Option):
         return None if value and value.startswith("tcp://") else value
 
 
-def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
+class Option(Protocol):
+    """Adds itself to a command."""
+
+    def __call__[F: Callable[..., Any]](self, command: F, /) -> F: ...
+
+
+def option(flag: str, *names: str, **details: Any) -> Option:
     variable = "STARCAST_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(
         flag, *names, envvar=variable, show_envvar=True, show_default=True, **details
     )
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together(*options: Option) -> Option:
     """Several options as one, in their order."""
     return lambda command: reduce(lambda inner, add: add(inner), reversed(options), command)
 
 
-def topic(role: str, *, or_off: bool = False) -> Callable[[F], F]:
+def topic(role: str, *, or_off: bool = False) -> Option:
     meaning = f"In place of NAME.{role}{', or off' * or_off}."
     return option(f"--{role}-topic", metavar="TOPIC", help=meaning)
 
 
-def columns(meaning: str, flag: str = "--column") -> Callable[[F], F]:
+def columns(meaning: str, flag: str = "--column") -> Option:
     name = flag.removeprefix("--").replace("-", "_") + "s"
     return option(flag, name, multiple=True, metavar="FIELD=NAME", help=meaning)
 
 
-def delay(meaning: str) -> Callable[[F], F]:
+def delay(meaning: str) -> Option:
     return option("--delay", "delay_s", type=Duration(), default="0s", help=meaning)
 
 
@@ -91,11 +95,11 @@ def _above_zero(_context: click.Context, _option: click.Parameter, value: float 
     return value
 
 
-def rate(meaning: str) -> Callable[[F], F]:
+def rate(meaning: str) -> Option:
     return option("--rate", type=float, callback=_above_zero, metavar="N", help=meaning)
 
 
-def port(flag: str, default: int | None, meaning: str) -> Callable[[F], F]:
+def port(flag: str, default: int | None, meaning: str) -> Option:
     return option(flag, cls=_Port, type=click.IntRange(0, 65535), default=default, help=meaning)
 
 
@@ -108,15 +112,15 @@ def _encoder(_context: click.Context, _option: click.Parameter, name: str | None
     return name
 
 
-def encoder(meaning: str, **details: Any) -> Callable[[F], F]:
+def encoder(meaning: str, **details: Any) -> Option:
     return option("--encoder", metavar="NAME_OR_FOLDER", callback=_encoder, help=meaning, **details)
 
 
-def model_file(meaning: str) -> Callable[[F], F]:
+def model_file(meaning: str) -> Option:
     return option("--model", type=click.Path(dir_okay=False, path_type=Path), help=meaning)
 
 
-def output_file(flag: str, meaning: str) -> Callable[[F], F]:
+def output_file(flag: str, meaning: str) -> Option:
     return option(flag, type=click.Path(dir_okay=False, path_type=Path), help=meaning)
 
 

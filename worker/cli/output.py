@@ -41,7 +41,7 @@ def summary_lines(s: Summary) -> dict[str, str]:
     return lines
 
 
-def show_replay(summary: "ReplaySummary", scores: "Scores", as_json: bool, took_s: float) -> None:
+def show_replay(summary: ReplaySummary, scores: Scores, as_json: bool, took_s: float) -> None:
     lines = {
         "order": summary.order,
         "copies": f"{summary.copies:,} left out",
@@ -54,7 +54,7 @@ def show_replay(summary: "ReplaySummary", scores: "Scores", as_json: bool, took_
         _show_by_history(scores)
 
 
-def _show_by_history(scores: "Scores") -> None:
+def _show_by_history(scores: Scores) -> None:
     line = "{:<14}{:>11}{:>9}{:>8}{:>10}{:>11}{:>8}{:>12}".format
     click.echo()
     click.echo(f"{'reviewer had':<30}{'starcast':<29}running mean")

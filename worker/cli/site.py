@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypedDict
 
-from worker.cli.options import F, columns, option, together, topic
+from worker.cli.options import columns, option, together, topic
 
 if TYPE_CHECKING:
     from producers.site.reader import Site
@@ -24,7 +24,7 @@ class SiteOptions(TypedDict):
     schema_registry: str | None
 
 
-_OPTIONS = [
+site_options = together(
     topic("reviews"),
     *(
         topic(role, or_off=True)
@@ -52,14 +52,10 @@ _OPTIONS = [
         metavar="URL",
         help="For Avro and JSON Schema. Credentials go in STARCAST_SCHEMA_REGISTRY_* variables.",
     ),
-]
+)
 
 
-def site_options(command: F) -> F:
-    return together(*_OPTIONS)(command)
-
-
-def topics_of(name: str, given: SiteOptions) -> "Topics":
+def topics_of(name: str, given: SiteOptions) -> Topics:
     from producers.topics import OFF, Topics
 
     return Topics.of(
@@ -72,7 +68,7 @@ def topics_of(name: str, given: SiteOptions) -> "Topics":
     )
 
 
-def site_of(given: SiteOptions) -> "Site":
+def site_of(given: SiteOptions) -> Site:
     from producers.site.fields import parse_columns
     from producers.site.reader import Site
     from producers.site.where import Where

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,8 +22,6 @@ MIN_REVIEWS, MAX_REVIEWS, MAX_CHARACTERS = 20, 2_000_000, 2_000_000_000
 _REPOST_CHARACTERS = 40  # A reviewer may write "Great!" many times, of different things.
 _CHUNK = 2000
 
-T = TypeVar("T")
-
 
 class Corpus(NamedTuple):
     """All that is known of each review, but for its star."""
@@ -37,7 +35,7 @@ class Corpus(NamedTuple):
     positive_share: Floats  # of its subjective sentences
 
     @classmethod
-    def of(cls, reviews: Sequence[Review], scale: Scale, shares: Floats) -> "Corpus":
+    def of(cls, reviews: Sequence[Review], scale: Scale, shares: Floats) -> Corpus:
         words, words_and_pairs = (
             Terms.joined([terms_of(some, phrases=pairs) for some in chunks_of(reviews)])
             for pairs in (False, True)
@@ -99,7 +97,7 @@ def vocabulary(terms: Terms) -> Indexes:
     return np.flatnonzero(used)
 
 
-def chunks_of(items: Sequence[T]) -> Iterable[Sequence[T]]:
+def chunks_of[T](items: Sequence[T]) -> Iterable[Sequence[T]]:
     """Hashing reserves 20 times its text's size, so it is given a little at a time."""
     return (items[first : first + _CHUNK] for first in range(0, len(items), _CHUNK))
 

@@ -28,7 +28,7 @@ class Guessed(NamedTuple):
     guesses: dict[str, list[Guess]]
     star_step: float
 
-    def of(self, names: Collection[str]) -> "Guessed":
+    def of(self, names: Collection[str]) -> Guessed:
         return self._replace(guesses={n: each for n, each in self.guesses.items() if n in names})
 
     def scores(self, among: Flags | None = None) -> Scores:

@@ -24,7 +24,7 @@ class Split(NamedTuple):
     test: Indexes
     seed: tuple[int, int]
 
-    def rehearsal(self) -> "Fold":
+    def rehearsal(self) -> Fold:
         """A fold of the training reviews alone, to tune on."""
         return Fold.of(self.train, self.stars, 0, self.seed[0])
 
@@ -34,10 +34,10 @@ class Guess(NamedTuple):
     star: Floats  # a whole one
     setting: Setting = MappingProxyType({})  # what tuning chose
     costs: Floats | None = None  # of giving each review each of the split's labels
-    rehearsed: "Guess | None" = None  # the same setting's guess in the split's rehearsal
+    rehearsed: Guess | None = None  # the same setting's guess in the split's rehearsal
 
     @classmethod
-    def of(cls, rating: Floats, scale: Scale) -> "Guess":
+    def of(cls, rating: Floats, scale: Scale) -> Guess:
         rating = rating.clip(0, scale.size - 1)
         return cls(rating, rating.round())
 
@@ -50,7 +50,7 @@ class Fold(NamedTuple):
     answers: Floats
 
     @classmethod
-    def of(cls, reviews: Indexes, stars: Floats, number: int, seed: int) -> "Fold":
+    def of(cls, reviews: Indexes, stars: Floats, number: int, seed: int) -> Fold:
         """The reviews must be in a random order."""
         tested = np.arange(len(reviews)) % FOLDS == number
         split = Split(reviews[~tested], stars[~tested], reviews[tested], (seed, number))

@@ -42,8 +42,8 @@ class _Model:
         self._reviews = Reviews(terms, corpus.reviewer, corpus.product)
         self._rows = Rows(
             learner.new_terms(),
-            np.tile(learner.new_reviewer, (corpus.reviewer.max() + 1, 1)),
-            np.tile(learner.new_product, (corpus.product.max() + 1, 1)),
+            np.tile(learner.new_reviewer, (int(corpus.reviewer.max()) + 1, 1)),
+            np.tile(learner.new_product, (int(corpus.product.max()) + 1, 1)),
             learner.new_shared.copy(),
         )
         self._numbers = np.zeros((len(corpus.reviewer), PROBABILITIES + corpus.scale.size))

@@ -21,7 +21,7 @@ class Score(msgspec.Struct, frozen=True):
     settings: list[dict[str, float]]  # what tuning chose in each fold
 
     @classmethod
-    def of(cls, folds: list[Errors], settings: list[dict[str, float]]) -> "Score":
+    def of(cls, folds: list[Errors], settings: list[dict[str, float]]) -> Score:
         """A small group has more reviews in some folds than in others, and may have none."""
         measures = [
             [getattr(fold, measure) for fold in folds if fold.rated]

@@ -80,7 +80,7 @@ class Intake:
             # takes time for every partition, so only those are asked for that must have moved.
             silent = [each for each in empty if self._lanes[each].starved and each not in fetched]
             positions = {each: consumer.position(each, timeout_ms=0) for each in silent}
-        except (OffsetOutOfRangeError, LogTruncationError):
+        except OffsetOutOfRangeError, LogTruncationError:
             self._resume(self.offsets())  # which finds out what is missing
             return False
         positions |= {partition: records[-1].offset + 1 for partition, records in fetched.items()}

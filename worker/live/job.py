@@ -24,7 +24,7 @@ class Job(NamedTuple):
     start: When = "earliest"  # for a model that has read nothing
     needs_ratings: bool = True  # False if the user named the reviews' topic alone
 
-    def without_ratings_topic(self) -> "Job":
+    def without_ratings_topic(self) -> Job:
         """Stars come with their reviews, so only among the messages that are selected."""
         site = self.site._replace(ratings_where=self.site.ratings_where or self.site.reviews_where)
         return self._replace(topics=self.topics._replace(ratings=self.topics.reviews), site=site)

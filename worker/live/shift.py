@@ -51,7 +51,7 @@ class Shift:
         self._outbox.send_leftovers()
         try:
             drained = self._learn(lease, stop)
-        except (Paused, Away):
+        except Paused, Away:
             self._leave()  # or the next shift would send the last messages again
             raise
         self._leave()

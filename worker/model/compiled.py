@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import xxhash
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Without numba's runtime a function cannot allocate, and its array views cost nothing: with it,
 # each view of a row is an atomic reference count.
@@ -22,7 +20,7 @@ _OPTIONS["no_cfunc_wrapper"] = True  # Nothing calls them from C, and it takes t
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     # numba's cache watches only the kernel's own file, and would keep running the old code of a
     # changed `part` from another. The cache's file is named after the function.
@@ -33,7 +31,7 @@ def kernel(function: F) -> F:
     return cast(F, compiled)
 
 
-def part(function: F) -> F:
+def part[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a function. Called from Python, it is still plain Python."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 

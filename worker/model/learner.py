@@ -83,7 +83,7 @@ class Learner(Protocol):
     def open_shared(self, stored: Weights) -> Weights:
         """A copy of a stored global row, with any columns that its format lacked."""
 
-    def term_parts(self, table: Weights, bag: "Bag") -> Floats:
+    def term_parts(self, table: Weights, bag: Bag) -> Floats:
         """Line k is xₖ pₖ, what a term adds to z. pₖ is the start of its row."""
 
     def run(

@@ -48,13 +48,13 @@ class Terms(NamedTuple):
         return rows[: _gather(self, reviews, rows, _SCRATCH.seen)]
 
     @staticmethod
-    def joined(parts: Sequence["Terms"]) -> "Terms":
+    def joined(parts: Sequence[Terms]) -> Terms:
         zone_ends = np.concatenate([some.zone_ends for some in parts])
         starts = np.concatenate([(0,), zone_ends[:, BODY]]).cumsum()
         return Terms(np.concatenate([some.rows for some in parts]), starts, zone_ends)
 
     @staticmethod
-    def in_body(rows: TermRows, starts: NDArray[np.int64]) -> "Terms":
+    def in_body(rows: TermRows, starts: NDArray[np.int64]) -> Terms:
         return Terms(rows, starts, np.outer(np.diff(starts), np.arange(BODY + 1) == BODY))
 
 

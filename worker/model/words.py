@@ -41,7 +41,7 @@ class Words(NamedTuple):
     starts: Hashes  # the position of each word, and then that of the end
 
     @staticmethod
-    def with_room(text_bytes: int) -> "Words":
+    def with_room(text_bytes: int) -> Words:
         return Words(*np.empty((2, text_bytes + 1), np.uint64))
 
 

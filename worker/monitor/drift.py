@@ -72,7 +72,7 @@ class DriftDetector:
         return sum(blocks) * self._unit / (BLOCK_STARS * len(blocks))
 
 
-def adwin_after(blocks: list[int]) -> "ADWIN":
+def adwin_after(blocks: list[int]) -> ADWIN:
     from river.drift import ADWIN  # This takes most of a second, so it waits until it is needed.
 
     adwin = ADWIN(_DELTA, clock=1, grace_period=MIN_BLOCKS)

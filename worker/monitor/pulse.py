@@ -36,7 +36,7 @@ class WorkerState(Doing, frozen=True, kw_only=True):
         return self.role if self.alive or self.role == "failed" else "dead"
 
     @classmethod
-    def of(cls, worker: str, heartbeat: Heartbeat) -> "WorkerState":
+    def of(cls, worker: str, heartbeat: Heartbeat) -> WorkerState:
         doing = msgspec.json.decode(heartbeat.value, type=Doing)
         age_s, stale_s = heartbeat.age_s, STALE_S
         if doing.role == "learning" and not heartbeat.holds_lease:

@@ -1,7 +1,5 @@
 """What the monitor stores: its state in the header, and its entries in the journals."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import msgspec

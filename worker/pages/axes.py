@@ -11,7 +11,7 @@ class Axis(NamedTuple):
     ticks: list[tuple[float, str]]
 
     @classmethod
-    def around(cls, values: Iterable[float], *, percent: bool = False) -> "Axis":
+    def around(cls, values: Iterable[float], *, percent: bool = False) -> Axis:
         """From a round number below the values to one above them.
 
         >>> [label for _, label in Axis.around([-0.004, 0.07], percent=True).ticks]

@@ -39,11 +39,11 @@ class Start(NamedTuple):
     bookmark: Bookmark
 
     @classmethod
-    def untrained(cls, settings: Settings) -> "Start":
+    def untrained(cls, settings: Settings) -> Start:
         return cls(Engine.create(MemoryStore(), settings), Bookmark())
 
     @classmethod
-    def from_file(cls, path: Path, choices: Choices) -> "Start":
+    def from_file(cls, path: Path, choices: Choices) -> Start:
         from worker.upkeep.checked_file import load
 
         store, file = load(path)

@@ -52,7 +52,7 @@ def _bind(access: Access, port: int) -> socket.socket:
         family, kind, protocol, _, address = socket.getaddrinfo(
             access.host, port, type=socket.SOCK_STREAM
         )[0]
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError(f"--host {access.host!r} is no address or known name") from None
     if not (ipaddress.ip_address(address[0]).is_loopback or access.token or access.waived):
         raise InputError(

@@ -3,12 +3,9 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-
-T = TypeVar("T")
 
 MAX_REQUESTS = 256  # Each may hold a body in memory.
 MAX_WAIT_S = 10  # Or, while Redis is silent, each would wait out the timeouts of all before it.
@@ -28,7 +25,7 @@ class Queue:
         finally:
             self._requests -= 1
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run[T](self, work: Callable[[], T]) -> T:
         try:
             async with asyncio.timeout(MAX_WAIT_S):
                 await self._turn.acquire()

@@ -29,7 +29,7 @@ class _Dialect(NamedTuple):
     quoted: bool = True  # In Amazon's TSV, a quote is just text.
     escape: str | None = None  # MySQL and Spark write \" for a quote.
 
-    def reader(self, lines: Iterable[str], strict: bool = True) -> "Reader":
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Reader:
         return csv.reader(
             lines,
             delimiter=self.separator,

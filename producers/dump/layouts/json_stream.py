@@ -80,7 +80,7 @@ def _after_gap(text: str, at: int) -> int:
 def _closes(opening: str, tail: str) -> bool:
     try:
         json.loads(f"{opening}[]{tail}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 

@@ -36,6 +36,6 @@ def telling_words(engine: Engine, texts: Sequence[str]) -> tuple[list[Word], lis
     )[:_MOST_CANDIDATES]
     empty, *predictions = engine.predict([Review("", text=word) for word in ["", *common]])
     effects = (prediction.text_rating - empty.text_rating for prediction in predictions)
-    words = sorted(map(Word, common, effects), key=lambda word: word.stars)
+    words = sorted(map(Word, common, effects, strict=True), key=lambda word: word.stars)
     positive = [word for word in reversed(words) if word.stars > 0]
     return positive[:WORDS_SHOWN], [word for word in words if word.stars < 0][:WORDS_SHOWN]
