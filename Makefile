@@ -3,12 +3,13 @@
 UV := $(or $(shell command -v uv),.cache/uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test test-encoder lint services chaos fuzz bench
+.PHONY: demo test test-encoder lint compiled services chaos fuzz bench
 
 demo: .venv/.synced
 	$(BIN)/starcast demo
 
-test: lint
+test: .venv/.synced
+	@$(MAKE) --no-print-directory --jobs 2 lint compiled
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # In an environment of its own, as PyTorch takes some GB. It downloads a model of 670 MB.
@@ -32,6 +33,11 @@ lint: .venv/.synced
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# The bytecode and the model, once, and not in each of the tests' hundreds of processes.
+compiled: .venv/.synced
+	$(BIN)/python -m compileall -q worker model_store producers tests
+	$(BIN)/starcast replay tests/dumps/formats/yelp.json >/dev/null
 
 services: .venv/.synced
 	@$(BIN)/python -m tests.servers

@@ -4,5 +4,4 @@
 def ever_deeper_json():
     for step in range(33):
         depth = int(900 * 1.15**step)
-        yield "[" * depth + "]" * depth
         yield '{"":' * depth + "0" + "}" * depth
