@@ -9,7 +9,7 @@ import transformers
 
 from producers.errors import InputError
 from producers.events import Review
-from tests.driving import starcast_json, write_dump
+from tests.driving import error_of, starcast, starcast_json, write_dump
 from worker.encoder.classifier import Classifier
 from worker.encoder.signals import Encoder
 
@@ -69,6 +69,14 @@ def test_weights_in_a_pickle_are_not_read(tmp_path):
     (tmp_path / "model.safetensors").unlink()
     with pytest.raises(InputError, match="safetensors"):
         Classifier(str(tmp_path))
+
+
+def test_the_error_is_the_last_thing_that_a_replay_prints(tmp_path):
+    tiny(tmp_path)
+    (tmp_path / "model.safetensors").unlink()
+    dump = write_dump(tmp_path / "d.jsonl", [Review("r", text="good", rating=5)])
+    done = starcast("replay", dump, "--scale", "1:5", "--encoder", tmp_path)
+    assert "cannot load the encoder" in error_of(done)
 
 
 def test_code_that_comes_with_a_model_is_never_run(tmp_path, monkeypatch):
